@@ -1,0 +1,1 @@
+"""The `mlbt` command. Each subcommand imports what it needs when it runs."""

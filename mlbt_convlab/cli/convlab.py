@@ -1,0 +1,33 @@
+"""`mlbt setup` and `mlbt run`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mlbt_convlab.cli.shared import note
+from mlbt_convlab.errors import MLBTError
+
+
+def setup() -> None:
+    """Get ConvLab and its data ready, and say what was found."""
+    from mlbt_convlab.plugin.setup import set_up
+
+    set_up(print)
+
+
+def run(script: Path, arguments: Annotated[list[str] | None, typer.Argument(help="Passed to the script.")] = None) -> None:
+    """Run a ConvLab script with the mends in place."""
+    import runpy
+
+    from mlbt_convlab import activate
+    from mlbt_convlab.plugin.setup import ensure_convlab
+
+    if not script.is_file():
+        raise MLBTError(f"There is no script {script}")
+    sys.path.insert(0, str(script.resolve().parent))
+    ensure_convlab(note)
+    activate()
+    sys.argv = [str(script), *(arguments or ())]
+    runpy.run_path(str(script), run_name="__main__")

@@ -1,0 +1,1 @@
+"""From a unified dataset to the arrays that the network trains on."""

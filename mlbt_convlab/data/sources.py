@@ -1,0 +1,93 @@
+"""Finding ConvLab's data files: in `MLBT_DATA`, a ConvLab checkout or the cache, else by download."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
+from pathlib import Path
+
+from mlbt_convlab.errors import MLBTError
+from mlbt_convlab.files import cache_folder, replacing
+
+REVISION = "2a168fc9843e54a468ddec71e001b7559c36aff4"
+BASE_URL = f"https://raw.githubusercontent.com/ConvLab/ConvLab-3/{REVISION}/data"
+GOAL_MODEL = "multiwoz/goal/new_goal_model.pkl"
+GOAL_MODEL_SHA256 = "ae8c398bcff6864a2d28c93e30a9cb17a84b6f4ef9f4c9dd101d1fd89e170fa2"
+BLOB_IDS = {
+    "unified_datasets/multiwoz21/data.zip": "76cc8ad89331594230e0991c97c56ba2cc81a7b1",
+    "unified_datasets/camrest/data.zip": "9d4c3adfbab93f9cfbe9ebc5ca34c57a3a2de480",
+    "unified_datasets/woz/data.zip": "eb6ee8e350f5b713f5833be164c62d52488517b1",
+}
+_TIMEOUT_SECONDS = 20
+
+
+def convlab_folder() -> Path | None:
+    """The package folder of the user's own ConvLab, found without importing it."""
+    spec = find_spec("convlab") or PathFinder.find_spec("convlab", [os.getcwd()])
+    return Path(spec.origin).parent if spec and spec.origin else None
+
+
+def data_folders() -> list[Path]:
+    """Where to look, best first."""
+    given = os.environ.get("MLBT_DATA")
+    if given and not Path(given).is_dir():
+        raise MLBTError(f"MLBT_DATA names {given}, which is not a folder")
+    package = convlab_folder()
+    return [*([Path(given)] if given else []), *([package.parent / "data"] if package else []), cache_folder() / "data"]
+
+
+def find(name: str) -> Path | None:
+    return next((folder / name for folder in data_folders() if (folder / name).is_file()), None)
+
+
+def is_pinned(name: str, content: bytes) -> bool:
+    if name == GOAL_MODEL:
+        return hashlib.sha256(content).hexdigest() == GOAL_MODEL_SHA256
+    return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest() == BLOB_IDS[name]
+
+
+def download(url: str, path: Path, is_expected: Callable[[bytes], bool]) -> Path:
+    """Fetch a file. It appears at `path` whole and checked, or not at all."""
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    from rich.console import Console
+    from rich.progress import wrap_file
+
+    console = Console(stderr=True)
+    try:
+        with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
+            size = int(response.headers.get("Content-Length", 0))
+            with wrap_file(response, size, description=f"Downloading {path.name}", console=console) as stream:
+                content = b"".join(iter(lambda: stream.read(1 << 16), b""))
+    except (OSError, HTTPException) as error:
+        raise MLBTError(f"Cannot download {url}: {getattr(error, 'reason', error)}") from error
+    if not is_expected(content):
+        raise MLBTError(f"The download of {url} does not match its checksum")
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+    return path
+
+
+def obtain(name: str) -> Path:
+    """A pinned file, downloaded to the cache if it is nowhere else."""
+    try:
+        target = cache_folder() / "data" / name
+        return find(name) or download(f"{BASE_URL}/{name}", target, lambda content: is_pinned(name, content))
+    except MLBTError as error:
+        raise MLBTError(f"{error}. Or put {name} in a folder that MLBT_DATA names") from error
+
+
+def dataset_path(name: str) -> Path:
+    """The archive for `--data`: a file, a folder that holds `data.zip`, or a dataset's name."""
+    for path in (Path(name), Path(name) / "data.zip"):
+        if path.is_file():
+            return path
+    relative = f"unified_datasets/{name}/data.zip"
+    if relative in BLOB_IDS:
+        return obtain(relative)
+    if found := find(relative):
+        return found
+    known = ", ".join(entry.split("/")[1] for entry in BLOB_IDS)
+    raise MLBTError(f"There is no dataset file '{name}', and it is not one of the names {known}")

@@ -1,0 +1,64 @@
+"""Bringing typed text to the form that the network reads, in training and in use."""
+
+import re
+import textwrap
+import unicodedata
+
+from mlbt_convlab.dialogue.clock import NUMBER_WORDS, standardise_times
+from mlbt_convlab.errors import TurnError
+
+MAX_TURN_CHARACTERS = 5000
+_PASSAGE_CHARACTERS = 320
+DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+_PUNCTUATION = str.maketrans("‘’‚`´ʼ“”„«»–—‑", "''''''\"\"\"\"\"---")
+_SHORT_DAY = re.compile(
+    r"(?<!\bthe )(?<!\bi )(?<!\bwe )(?<!\bbe )(?<!')\b(mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)\b(?! down)"
+)
+_NUMBER = "|".join(list(NUMBER_WORDS)[2:])
+_COUNT = re.compile(
+    rf"\b(?:{_NUMBER})(?=[ -](?:people|persons|ppl|adults|guests|of us|nights?|days|stars?|tickets|seats)\b)"
+    rf"|(?:(?<=\bfor )|(?<=\bof )|(?<=\bbe ))(?:{_NUMBER})\b(?! two)"
+)
+
+
+def _plain_character(character: str) -> str:
+    kind = unicodedata.category(character)
+    if kind in ("Mn", "Me", "Cf"):
+        return ""
+    return " " if kind[0] == "C" or kind in ("So", "Sk") else character
+
+
+def plain(text: str) -> str:
+    """Lower case, with straight quotes, single spaces, and no accents or emoji."""
+    if not (text.isascii() and text.isprintable()):
+        text = "".join(map(_plain_character, unicodedata.normalize("NFKD", text.translate(_PUNCTUATION))))
+    return " ".join(text.lower().split())
+
+
+def normalise(text: str) -> str:
+    """`plain` text with times, counts and days written one way."""
+    text = standardise_times(plain(text))
+    text = _COUNT.sub(lambda match: str(NUMBER_WORDS[match[0]]), text)
+    return _SHORT_DAY.sub(lambda match: next(day for day in DAYS if day[:3] == match[0][:3]), text)
+
+
+def check_turn(text: object) -> str:
+    if not isinstance(text, str):
+        raise TurnError(f"A turn must be text or a list of acts, not {type(text).__name__}")
+    if len(text) > MAX_TURN_CHARACTERS:
+        raise TurnError(f"The turn has {len(text):,} characters; the limit is {MAX_TURN_CHARACTERS:,}")
+    return text
+
+
+def passages(text: str) -> list[str]:
+    """A turn in pieces of ordinary length, cut between sentences where it can be."""
+    if len(text) <= _PASSAGE_CHARACTERS:
+        return [text]
+    pieces = [""]
+    for sentence in re.split(r"(?<=[.?!]) ", text):
+        for piece in textwrap.wrap(sentence, _PASSAGE_CHARACTERS):
+            if pieces[-1] and len(pieces[-1]) + len(piece) > _PASSAGE_CHARACTERS // 2:
+                pieces.append("")
+            pieces[-1] = f"{pieces[-1]} {piece}".lstrip()
+    return pieces

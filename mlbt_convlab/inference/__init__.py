@@ -1,0 +1,1 @@
+"""Bundles, and the engine that chat, corpus scoring and the plugin all run."""

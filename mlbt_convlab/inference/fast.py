@@ -1,0 +1,93 @@
+"""The fast runtime: the network's graphs in ONNX Runtime with 8-bit matrix products. It does not import torch.
+
+Each call runs on the calling thread alone, so a busy core cannot stall it and no global setting changes.
+"""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from mlbt_convlab.data.inputs import Encoded
+from mlbt_convlab.files import cache_folder, read_bytes
+from mlbt_convlab.inference.bundle import MANIFEST, WEIGHTS, Blueprint
+from mlbt_convlab.inference.runtime import Array
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def _graph_folder(files: Sequence[Path]) -> Path:
+    """One folder for each model, version of the network's code and version of ONNX Runtime."""
+    digest = hashlib.sha256(onnxruntime.__version__.encode())
+    for path in (*files, _PACKAGE / "inference/export.py", *sorted(_PACKAGE.glob("network/*.py"))):
+        digest.update(read_bytes(path))
+    return cache_folder() / "graphs" / digest.hexdigest()[:24]
+
+
+def _session(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False
+    options.log_severity_level = 3
+    # On CPUs without VNNI, the default 8-bit product can overflow.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def _exporter() -> ModuleType:
+    return import_module("mlbt_convlab.inference.export")
+
+
+class Graphs:
+    """A model's exported graphs. They are made on first use and kept in the cache."""
+
+    def __init__(self, files: Sequence[Path], names: Sequence[str], export: Callable[[dict[str, Path]], None]) -> None:
+        folder = _graph_folder(files)
+        paths = {name: folder / f"{name}.onnx" for name in names}
+        with FileLock(folder / "lock"):
+            if not all(path.is_file() for path in paths.values()):
+                export(paths)
+        self._sessions = {name: _session(path) for name, path in paths.items()}
+        # An export leaves out the inputs that a configuration does not use.
+        self._inputs = {
+            name: [(item.name, int(item.name.removeprefix("input"))) for item in session.get_inputs()]
+            for name, session in self._sessions.items()
+        }
+
+    def run(self, graph: str, *inputs: Array) -> Sequence[Array]:
+        return self._sessions[graph].run(None, {name: inputs[index] for name, index in self._inputs[graph]})
+
+
+def ear_graphs(files: Sequence[Path], folder: Path) -> Graphs:
+    return Graphs(files, ["hear"], lambda paths: _exporter().export_ear(folder, paths["hear"]))
+
+
+class FastRuntime(Graphs):
+    def __init__(self, bundle: Path, blueprint: Blueprint) -> None:
+        names = ["read", "value", "plan", "write"] if blueprint.can_reply else ["read", "value"]
+        files = [bundle / MANIFEST, bundle / WEIGHTS]
+        super().__init__(files, names, lambda paths: _exporter().export_graphs(bundle, blueprint, paths))
+
+    def read(self, turns: Sequence[Encoded], previous_gate: NDArray[Any]) -> Sequence[Array]:
+        """Turn by turn: that wastes nothing on padding, and a turn's state cannot depend on its batch."""
+        outputs = [
+            self.run("read", *np.array([[turn.tokens], [turn.segments], [turn.positions]]), gate[None])
+            for turn, gate in zip(turns, previous_gate, strict=True)
+        ]
+        if len(outputs) == 1:
+            return outputs[0]
+        memories, *rest = zip(*outputs, strict=True)
+        memory = np.zeros((len(turns), max(one.shape[1] for one in memories), memories[0].shape[2]), np.float32)
+        for target, one in zip(memory, memories, strict=True):
+            target[: one.shape[1]] = one[0]
+        return [memory, *map(np.concatenate, rest)]
+
+    def numpy(self, array: Array) -> NDArray[Any]:
+        return array

@@ -1,0 +1,1 @@
+"""The network's parts, shared by every configuration."""

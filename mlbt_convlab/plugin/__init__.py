@@ -1,0 +1,1 @@
+"""The ConvLab classes, simulation and set-up. The only importer of ConvLab."""

@@ -1,0 +1,1 @@
+"""State, task and text metrics, and their reports. No torch."""

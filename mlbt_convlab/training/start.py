@@ -1,0 +1,57 @@
+"""From a configuration and a corpus to the model that training starts with."""
+
+import torch
+
+from mlbt_convlab.config import Config
+from mlbt_convlab.data.augmentation import Augmenter
+from mlbt_convlab.data.examples import Corpus
+from mlbt_convlab.data.inputs import InputEncoder, word_tokenizer
+from mlbt_convlab.data.vocabulary import NO_VALUE, build_vocabulary
+from mlbt_convlab.dialogue.state import DONTCARE, filled
+from mlbt_convlab.inference.bundle import Blueprint, read_blueprint, read_tokenizer
+from mlbt_convlab.inference.weights import build_network
+from mlbt_convlab.network.model import Network
+from mlbt_convlab.training.pretrained import describe_markers, load_pretrained, pretrained_file
+from mlbt_convlab.training.transfer import bundle_folder, transfer
+
+
+def design(config: Config, corpus: Corpus) -> tuple[Blueprint, str | None]:
+    """The blueprint for what the data supports, and a note if that is less than the configuration asks."""
+    examples = [example for dialogue in corpus.train for example in dialogue]
+    if config.training.init_from:
+        tokenizer = read_blueprint(bundle_folder(config.training.init_from)).tokenizer
+    elif config.network.pretrained:
+        tokenizer = read_tokenizer(pretrained_file(config.network.pretrained, "tokenizer.json"))
+    else:
+        texts = [text for example in examples for text in (example.heard, example.user, *filled(example.state).values())]
+        tokenizer = word_tokenizer([*texts, *[NO_VALUE, DONTCARE] * 2])
+    vocabulary = build_vocabulary(corpus, InputEncoder(config, corpus.schema, tokenizer), config.data.min_word_count)
+    note = None
+    if config.network.generator_layers and not (vocabulary.words and (vocabulary.plans or not config.network.policy)):
+        lack = "no system turns to learn from" if corpus.tables else "no database"
+        note = f"The dataset has {lack}, so only the tracker is trained."
+        config = config.model_copy(update={"network": config.network.model_copy(update={"generator_layers": 0})})
+    return Blueprint(config, corpus.schema, vocabulary, tokenizer), note
+
+
+def starting_network(blueprint: Blueprint) -> Network:
+    config = blueprint.config
+    torch.manual_seed(config.training.seed)
+    network = build_network(blueprint)
+    if config.training.init_from:
+        folder = bundle_folder(config.training.init_from)
+        parent = read_blueprint(folder)
+        transfer(network, blueprint, folder, parent)
+        if config.network.pretrained:
+            describe_markers(network.encoder, blueprint)
+            transfer(network, blueprint, folder, parent)
+    elif config.network.pretrained:
+        load_pretrained(network.encoder, config.network.pretrained)
+        describe_markers(network.encoder, blueprint)
+    return network
+
+
+def augmenter(blueprint: Blueprint) -> Augmenter:
+    words = sorted(word for word in blueprint.tokenizer.get_vocab() if len(word) > 3 and word.isascii() and word.isalpha())
+    config = blueprint.config
+    return Augmenter(config.training.augmentation, blueprint.vocabulary.values, words, config.inputs.history)

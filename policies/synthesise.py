@@ -1,0 +1,25 @@
+"""Write the simulated dialogues that teach the bundled tracker and the ear ConvLab's template language.
+
+    python policies/synthesise.py runs/synthetic.zip --dialogues 1500
+"""
+
+from pathlib import Path
+
+import typer
+
+from mlbt_convlab import activate
+from mlbt_convlab.data.dataset import read_dataset
+from mlbt_convlab.data.sources import dataset_path
+from mlbt_convlab.plugin.batch import quietly
+
+
+def main(out: Path, dialogues: int = 1500) -> None:
+    activate()
+    from mlbt_convlab.plugin.synthesis import write_synthetic_dataset
+
+    with quietly():
+        write_synthetic_dataset(out, read_dataset(dataset_path("multiwoz21"), splits=()), dialogues)
+
+
+if __name__ == "__main__":
+    typer.run(main)
