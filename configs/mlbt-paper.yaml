@@ -40,7 +40,7 @@ training:
   weight_decay: 0
   label_smoothing: 0.1
   loss_weights: {values: 1, requests: 1, user_acts: 0.1, reply: 1}
-  augmentation: {substitution: 0, change_of_mind: 0, typos: 0, blanking: 0, stale_state: 0}
+  augmentation: {substitution: 0, improvised: 0, typos: 0, blanking: 0}
   select_by: loss
   validations: 30
 decoding:

@@ -26,7 +26,7 @@ training:
   batch_size: 64
   learning_rate: 1.5e-3
   loss_weights: {requests: 0.1, user_acts: 0.1}
-  augmentation: {substitution: 0, change_of_mind: 0, typos: 0, blanking: 0.05, stale_state: 0}
+  augmentation: {substitution: 0, improvised: 0, typos: 0, blanking: 0.05}
   validations: 10
 decoding:
   max_value_tokens: 10

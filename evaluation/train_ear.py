@@ -1,7 +1,7 @@
 """Rebuild MLBTNLU. The bundled ear is frozen: another one gives figures that cannot be compared with ours.
 
-    python policies/synthesise.py runs/templates.zip --dialogues 3000
-    python evaluation/train_ear.py runs/templates.zip runs/ear
+python policies/synthesise.py runs/templates.zip --dialogues 3000
+python evaluation/train_ear.py runs/templates.zip runs/ear
 """
 
 from pathlib import Path

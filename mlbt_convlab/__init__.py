@@ -15,8 +15,23 @@ if TYPE_CHECKING:
     from mlbt_convlab.plugin.tracker import MLBTTracker
 
 __version__ = "0.1.0"
-__all__ = ["MLBTNLU", "MLBTAgent", "MLBTError", "MLBTPolicy", "MLBTTracker", "TurnError", "UnifiedRulePolicy", "activate"]
-_MODULES = {"MLBTAgent": "agent", "MLBTNLU": "nlu", "MLBTPolicy": "policy", "MLBTTracker": "tracker", "UnifiedRulePolicy": "policy"}
+__all__ = [
+    "MLBTNLU",
+    "MLBTAgent",
+    "MLBTError",
+    "MLBTPolicy",
+    "MLBTTracker",
+    "TurnError",
+    "UnifiedRulePolicy",
+    "activate",
+]
+_MODULES = {
+    "MLBTAgent": "agent",
+    "MLBTNLU": "nlu",
+    "MLBTPolicy": "policy",
+    "MLBTTracker": "tracker",
+    "UnifiedRulePolicy": "policy",
+}
 
 
 def activate() -> None:

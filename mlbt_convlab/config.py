@@ -68,11 +68,11 @@ class NetworkConfig(Section):
 
 
 class AugmentationConfig(Section):
-    substitution: Share = 0.2
-    change_of_mind: Share = 0.02
+    substitution: Share = 0.25
+    improvised: Share = 0.12
     typos: Share = 0.1
     blanking: Share = 0.03
-    stale_state: Share = 0.1
+    own_state: Share = 0.5
 
 
 class LossWeights(Section):
@@ -109,6 +109,7 @@ class TrainingConfig(Section):
 class DataConfig(Section):
     dataset: str = "multiwoz21"
     tracker_extra: list[str] = []
+    own_states: str | None = None
     limit: Size | None = None
     replies: Literal["grounded", "matched"] = "grounded"
     min_word_count: Size = 4
@@ -157,7 +158,9 @@ def parse_config(settings: Any, source: object) -> Config:
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return base | {
-        key: _merged(base[key], value or {}) if isinstance(base.get(key), dict) and isinstance(value, dict | None) else value
+        key: _merged(base[key], value or {})
+        if isinstance(base.get(key), dict) and isinstance(value, dict | None)
+        else value
         for key, value in changes.items()
     }
 

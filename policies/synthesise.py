@@ -1,6 +1,6 @@
 """Write the simulated dialogues that teach the bundled tracker and the ear ConvLab's template language.
 
-    python policies/synthesise.py runs/synthetic.zip --dialogues 1500
+python policies/synthesise.py runs/synthetic.zip --dialogues 1500
 """
 
 from pathlib import Path

@@ -73,4 +73,7 @@ def chat(
             print(json.dumps(result | {"state": state["belief_state"]}), flush=True)
         elif "error" not in result:
             values = ", ".join(f"{' '.join(pair)} = {value}" for pair, value in filled(state["belief_state"]).items())
-            print("Agent: " * sys.stdin.isatty() + (values if result["response"] is None else result["response"]), flush=True)
+            print(
+                "Agent: " * sys.stdin.isatty() + (values if result["response"] is None else result["response"]),
+                flush=True,
+            )

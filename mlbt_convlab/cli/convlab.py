@@ -17,7 +17,9 @@ def setup() -> None:
     set_up(print)
 
 
-def run(script: Path, arguments: Annotated[list[str] | None, typer.Argument(help="Passed to the script.")] = None) -> None:
+def run(
+    script: Path, arguments: Annotated[list[str] | None, typer.Argument(help="Passed to the script.")] = None
+) -> None:
     """Run a ConvLab script with the mends in place."""
     import runpy
 

@@ -28,7 +28,9 @@ def evaluate(
     gold_states: Annotated[bool, typer.Option("--gold-states", help="Reply from the labelled states.")] = False,
     rules: Annotated[bool, typer.Option(help="With --no-rules, the network's first choices stand.")] = True,
     plain: Annotated[bool, typer.Option("--plain", help="Run the torch modules instead of the fast path.")] = False,
-    save_predictions: Annotated[Path | None, typer.Option(help="Write the predictions here (.json or .json.gz).")] = None,
+    save_predictions: Annotated[
+        Path | None, typer.Option(help="Write the predictions here (.json or .json.gz).")
+    ] = None,
     report: Report = None,
     device: Device = None,
     as_json: Json = False,

@@ -27,7 +27,8 @@ def _print_dialogue(transcript: dict[str, Any]) -> None:
 
 
 def _print_summary(summary: dict[str, Any]) -> None:
-    print(f"{summary['system']}: {summary['dialogues']:,} dialogues at {summary['level']} level; goals from {summary['goal_model']}")
+    print(f"{summary['system']}: {summary['dialogues']:,} dialogues at {summary['level']} level")
+    print(f"goals from {summary['goal_model']}")
     print_scores(summary, _SHOWN)
     print("success by domain: " + ", ".join(f"{name} {one['success']:.0f}" for name, one in summary["domains"].items()))
     print("failures: " + (", ".join(f"{reason} {count}" for reason, count in summary["failures"].items()) or "none"))
@@ -60,10 +61,16 @@ def simulate(
     ensure_convlab(note)
     ensure_goal_model(note)
     batch.use_one_thread()
-    running = batch.simulate(batch.Setting(system, level.value, model, device), batch.dialogue_seeds(seed, dialogues), workers)
+    running = batch.simulate(
+        batch.Setting(system, level.value, model, device), batch.dialogue_seeds(seed, dialogues), workers
+    )
     console = Console(stderr=True)
-    results = list(track(running, "Simulating", dialogues, console=console, transient=True, disable=not console.is_terminal))
-    summary = {"system": system, "level": level.value, "seed": seed, "goal_model": goal_model().name} | summarise(results)
+    results = list(
+        track(running, "Simulating", dialogues, console=console, transient=True, disable=not console.is_terminal)
+    )
+    summary = {"system": system, "level": level.value, "seed": seed, "goal_model": goal_model().name} | summarise(
+        results
+    )
     if errors := [one["error"] for one in results if one["error"]]:
         note(f"The system raised in {len(errors)} dialogues; the first time: {errors[0]}")
     if transcripts:

@@ -23,7 +23,12 @@ def train(
     """Train a model. A run that was stopped resumes where it was."""
     from mlbt_convlab.config import load_config
 
-    options = {"data.dataset": data, "data.limit": limit, "training.max_steps": max_steps, "training.init_from": init_from}
+    options = {
+        "data.dataset": data,
+        "data.limit": limit,
+        "training.max_steps": max_steps,
+        "training.init_from": init_from,
+    }
     given = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in options.items() if value is not None]
     loaded = load_config(config, [*given, *(settings or ())])
 

@@ -5,27 +5,22 @@ import string
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from random import Random
+from typing import Any
 
 from mlbt_convlab.config import AugmentationConfig
+from mlbt_convlab.data import phrases
 from mlbt_convlab.data.examples import Example
+from mlbt_convlab.data.improvising import Improviser
 from mlbt_convlab.data.inputs import Observation
 from mlbt_convlab.dialogue import multiwoz
-from mlbt_convlab.dialogue.state import Pair, changed_pairs, filled, is_specific, spelling_key
+from mlbt_convlab.dialogue.state import Pair, filled, is_specific, spelling_key
+from mlbt_convlab.dialogue.text import normalise
 
-_OPEN_SLOTS = ("name", "food", *multiwoz.TAXI_PLACES)
+_OPEN_SLOTS = ("name", "food", "department", *multiwoz.TAXI_PLACES)
 _ONSETS = "b c d f g h j k l m n p r s t v w z br ch cl cr gr sh st th tr".split()
 _VOWELS = "a e i o u a e i o ea oo ou y".split()
 _CODAS = ["", "", "", "", *"n r l s m ck ng rd ton ley ford wick ham by field".split()]
-_NEW_MINDS = (
-    "actually , make it {new}", "sorry , i meant {new}", "change that to {new}", "{new} instead of {old}",
-    "not {old} , {new}", "{new} , not {old}", "on second thought i would rather have {new}",
-    "scratch that . {new} please", "wait , can we do {new} instead ?", "i changed my mind , {new} would be better",
-    "forget {old} , let's go with {new}", "i said {old} but i need {new}", "no , {new}", "switch it from {old} to {new}",
-)  # fmt: skip
-_PHRASES = {
-    "book people": "{} people", "book stay": "{} nights", "stars": "{} stars", "departure": "from {}",
-    "destination": "to {}", multiwoz.LEAVE: "leaving after {}", multiwoz.ARRIVE: "arriving by {}", "area": "the {}",
-}  # fmt: skip
+_FORGETTING_DOMAIN, _CORRECTED = 0.1, 0.15
 
 
 @dataclass
@@ -67,46 +62,72 @@ class Augmenter:
     ) -> None:
         """`words` are ordinary words to build names from, and `history` is how many utterances are read."""
         self._config, self._values, self._words, self._history = config, values, words, history
+        self._improviser = Improviser(values)
 
     def __call__(self, dialogue: list[Example], index: int, random: Random) -> Sample:
-        sample = sample_of(dialogue, index)
+        sample, config = sample_of(dialogue, index), self._config
         sample.seen.history = sample.seen.history[-self._history :] if self._history else sample.seen.history
-        if random.random() < self._config.change_of_mind and index:
-            sample = self._change_mind(sample, random)
-        elif random.random() < self._config.stale_state and index:
-            self._make_stale(sample, filled(dialogue[index - 2].state) if index > 1 else {}, random)
-        if random.random() < self._config.substitution:
+        if random.random() < config.improvised:
+            self._improvise(sample, random)
+        elif random.random() < config.substitution:
+            self._swap_stated(sample, random)
+        elif random.random() < config.own_state and index and dialogue[index - 1].predicted is not None:
+            self._use_own_state(sample, filled(dialogue[index - 1].predicted or {}))
+        # A state that someone else wrote comes without the last turn's domain.
+        if config.improvised and random.random() < _FORGETTING_DOMAIN:
+            sample.seen.domain = ""
+        if random.random() < config.substitution:
             self._substitute(sample, random)
-        elif random.random() < self._config.typos:
+        elif random.random() < config.typos:
             sample.seen.user = re.sub(
-                r"\b[a-z]{4,}\b", lambda m: _misspelt(m[0], random) if random.random() < 0.25 else m[0], sample.seen.user
+                r"\b[a-z]{4,}\b",
+                lambda m: _misspelt(m[0], random) if random.random() < 0.25 else m[0],
+                sample.seen.user,
             )
         return sample
 
-    def _change_mind(self, sample: Sample, random: Random) -> Sample:
-        before, domain = sample.seen.state, sample.seen.domain
-        pairs = [p for p in before if p[0] == domain and is_specific(before[p]) and p[1] not in multiwoz.AMENITIES]
-        if not pairs:
-            return sample
-        pair = random.choice(pairs)
-        value = random.choice(self._values[domain][pair[1]] or [before[pair]])
-        phrase = _PHRASES.get(pair[1], "{}")
-        text = random.choice(_NEW_MINDS).format(new=phrase.format(value), old=before[pair])
-        example = replace(sample.example, acts=[["inform", *pair]], domain=domain, plan=None, sentences=[])
-        return Sample(replace(sample.seen, user=text), before | {pair: value}, example)
-
-    def _make_stale(self, sample: Sample, older: dict[Pair, str], random: Random) -> None:
-        """Undo one of the last turn's updates, as if the tracker had missed it, if it can still be read."""
+    def _improvise(self, sample: Sample, random: Random) -> None:
+        """Put a made-up turn in the real one's place. It teaches nothing about replies."""
         seen = sample.seen
-        visible = " ".join([*seen.history, *seen.offered.values()])
-        missed = [
-            pair
-            for pair in changed_pairs(older, seen.state)
-            if pair in seen.state and mention_pattern(seen.state[pair]).search(visible)
+        if turn := self._improviser(seen, random):
+            seen.user, sample.state = normalise(turn.user), seen.state | turn.changes
+            seen.history[-1] = seen.history[-1] if turn.heard is None else turn.heard
+            domain = next(iter(turn.changes), (seen.domain or sample.example.domain,))[0]
+            acts = [["inform", *pair] for pair in turn.changes]
+            sample.example = replace(sample.example, acts=acts, domain=domain, plan=None, sentences=[])
+
+    def _swap_stated(self, sample: Sample, random: Random) -> None:
+        """Give a day, a time or the like that the user states another value, at times as a corrected slip."""
+        seen = sample.seen
+        stated = [
+            (pair, found[0])
+            for pair, value in sample.state.items()
+            if value != seen.state.get(pair) and pair[1] not in ("name", "type", *multiwoz.AMENITIES)
+            if len(found := list(re.finditer(rf"(?<![\w:]){re.escape(value)}(?![\w:])", seen.user))) == 1
+            if list(sample.state.values()).count(value) == 1
+            and value not in seen.history[-1]
+            and self._values[pair[0]][pair[1]]
         ]
-        if missed:
-            pair = random.choice(missed)
-            seen.state = {key: value for key, value in (seen.state | {pair: older.get(pair, "")}).items() if value}
+        if stated:
+            pair, place = random.choice(stated)
+            other = self._improviser.value(pair, random)
+            seen.user = seen.user[: place.start()] + other + seen.user[place.end() :]
+            unambiguous = pair[1] not in multiwoz.TAXI_PLACES and sum(found[0].isdigit() for _, found in stated) < 2
+            if unambiguous and random.random() < _CORRECTED:
+                correction = random.choice(phrases.CORRECTIONS).format(place[0])
+                seen.user = seen.user.rstrip(".?! ") + random.choice([", ", "... ", ". "]) + correction
+            else:
+                sample.state[pair] = other
+
+    def _use_own_state(self, sample: Sample, own: dict[Pair, str]) -> None:
+        """Start from a model's state, mistakes and all. A name that the input lacks stays given, lest it be guessed."""
+        seen = sample.seen
+        visible = " ".join([*seen.history, seen.user, *seen.offered.values(), *own.values()])
+        seen.state = own | {
+            pair: value
+            for pair, value in seen.state.items()
+            if pair[1] in _OPEN_SLOTS and is_specific(value) and not mention_pattern(value).search(visible)
+        }
 
     def _invented(self, pair: Pair, random: Random) -> str:
         def word() -> str:
@@ -118,7 +139,7 @@ class Augmenter:
         known = self._values.get(pair[0], {}).get(pair[1]) or [word()]
         if random.random() < 0.2:
             return random.choice(known)
-        if pair[1] == "food":
+        if pair[1] in ("food", "department"):
             return word()
         # Words of a real name, such as "guest house", stay beside the invented ones.
         parts = random.choice(known).split()
@@ -146,5 +167,5 @@ class Augmenter:
             seen.offered = _renamed(seen.offered, key, new)
 
 
-def _renamed(values: dict, key: str, new: str) -> dict:  # type: ignore[type-arg]
+def _renamed(values: dict[Any, str], key: str, new: str) -> dict[Any, str]:
     return {place: new if spelling_key(value) == key else value for place, value in values.items()}

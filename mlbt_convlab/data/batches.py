@@ -74,7 +74,9 @@ class Batcher:
             for index in turns:
                 random = Random(f"{self.config.training.seed} {epoch} {number} {index}")
                 dialogue = self.dialogues[number]
-                samples.append(self.augmenter(dialogue, index, random) if self.augmenter else sample_of(dialogue, index))
+                samples.append(
+                    self.augmenter(dialogue, index, random) if self.augmenter else sample_of(dialogue, index)
+                )
                 encoded.append(self._blanked(self.encoder.encode(samples[-1].seen), random))
                 turn_numbers.append(index - turns.start)
         arrays = dict(zip(("tokens", "segments", "positions"), stacked(encoded), strict=True))
@@ -93,7 +95,11 @@ class Batcher:
         kind = self.config.network.gate
         if kind == "change" and (before == after or spelling_key(before) == spelling_key(after)):
             return sequence.KEEP
-        return sequence.DECODE if kind == "none" else {"": sequence.EMPTY, DONTCARE: sequence.ANY}.get(after, sequence.DECODE)
+        return (
+            sequence.DECODE
+            if kind == "none"
+            else {"": sequence.EMPTY, DONTCARE: sequence.ANY}.get(after, sequence.DECODE)
+        )
 
     def _state_targets(self, samples: Sequence[Sample]) -> Arrays:
         pairs = self.schema.pairs
@@ -101,8 +107,12 @@ class Batcher:
         rows, columns = np.nonzero(gate == sequence.DECODE)
         longest = self.config.decoding.max_value_tokens
         values = [
-            [self.encoder.start, *self.encoder.ids(samples[row].state.get(pairs[column], NO_VALUE))[:longest], self.encoder.end]
-            for row, column in zip(rows, columns, strict=True)
+            [
+                self.encoder.start,
+                *self.encoder.ids(samples[row].state.get(pairs[column], NO_VALUE))[:longest],
+                self.encoder.end,
+            ]
+            for row, column in zip(rows.tolist(), columns.tolist(), strict=True)
         ]
         acts = [list(map(tuple, sample.example.acts)) for sample in samples]
         return {
@@ -136,6 +146,8 @@ class Batcher:
             "plan": multi_hot([example.plan or () for example in examples], vocabulary.move_ids),
             "has_plan": np.array([example.plan is not None for example in examples], np.float32),
             "reply_rows": np.array(list(replies), np.int64),
-            "said": multi_hot([[m for _, said in reply for m in said] for reply in replies.values()], vocabulary.move_ids),
+            "said": multi_hot(
+                [[m for _, said in reply for m in said] for reply in replies.values()], vocabulary.move_ids
+            ),
             "reply": padded([[sequence.START_WORD, *ids, sequence.END_WORD] for ids in words]),
         }

@@ -14,7 +14,7 @@ from mlbt_convlab.files import parse_json
 
 SPLITS = ("train", "validation", "test")
 MAX_UNPACKED_BYTES = 2**30
-_KINDS = {dict: "an object", list: "a list", str: "text"}
+_KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
 
 
 class Annotation(NamedTuple):

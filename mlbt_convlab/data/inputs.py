@@ -57,7 +57,11 @@ def padded(rows: Sequence[Sequence[int]]) -> Tokens:
 
 
 def stacked(encoded: Sequence[Encoded]) -> tuple[Tokens, Tokens, Tokens]:
-    return padded([e.tokens for e in encoded]), padded([e.segments for e in encoded]), padded([e.positions for e in encoded])
+    return (
+        padded([e.tokens for e in encoded]),
+        padded([e.segments for e in encoded]),
+        padded([e.positions for e in encoded]),
+    )
 
 
 class InputEncoder:
@@ -67,16 +71,21 @@ class InputEncoder:
         self._config, self._schema, self._tokenizer = config.inputs, schema, tokenizer
         self._restart_positions = config.network.encoder == "embedding"
         self.word_count = tokenizer.get_vocab_size()
-        self.unknown, self.start, self.end = (tokenizer.token_to_id(name) for name in _SPECIAL[1:])
+        self.unknown, self.start, self.end = (tokenizer.token_to_id(name) or 0 for name in _SPECIAL[1:])
         self._marker = {name: self.word_count + index for index, name in enumerate(markers(schema))}
         self.ids = lru_cache(4096)(self._ids)
 
     def _ids(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
 
+    def is_word(self, word: str) -> bool:
+        """Whether the tokenizer has the word whole, or its singular."""
+        return any(self._tokenizer.token_to_id(form) is not None for form in (word, word.removesuffix("s")))
+
     def text(self, ids: Iterable[int]) -> str:
         kept = [i for i in ids if 0 < i < self.word_count and i not in (self.unknown, self.start, self.end)]
-        return _LOOSE_PUNCTUATION.sub("", " ".join(map(self._tokenizer.id_to_token, kept))).removeprefix("##")
+        pieces = [self._tokenizer.id_to_token(token) or "" for token in kept]
+        return _LOOSE_PUNCTUATION.sub("", " ".join(pieces)).removeprefix("##")
 
     def _value(self, value: str) -> list[int]:
         return self.ids(value.lower())[:_MAX_STATE_VALUE_TOKENS]

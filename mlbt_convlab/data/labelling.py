@@ -19,6 +19,8 @@ from mlbt_convlab.dialogue.state import DONTCARE, Pair, changed_pairs, filled, i
 from mlbt_convlab.dialogue.text import normalise
 
 _RARE_ACT_SHARE = 2e-4
+_LAST_QUESTION = re.compile(r"[^.?!]*\?\s*$")
+_AGREEMENT = re.compile(r"(yes|yeah|sure|please|that would be)\b")
 
 
 def _state(turn: Turn) -> dict[Pair, str]:
@@ -28,13 +30,20 @@ def _state(turn: Turn) -> dict[Pair, str]:
     }
 
 
+def _asks_for(slot: str, turn: Turn) -> bool:
+    """Whether the user names the slot, or says yes to an offer of it."""
+    offer = _LAST_QUESTION.search(turn.heard.lower()) if _AGREEMENT.match(turn.user.lower()) else None
+    cue = multiwoz.REQUEST_CUES.get(slot) or rf"\b{re.escape(slot)}"
+    return bool(re.search(cue, f"{offer[0] if offer else ''} {turn.user.lower()}"))
+
+
 def _user_acts(turn: Turn, slots: dict[str, list[str]], tracked: dict[str, list[str]]) -> list[tuple[str, str, str]]:
     """The annotated acts, and the requests that the user's words and the reply both point to."""
     acts = [(act.intent, act.domain, act.slot) for act in turn.user_acts]
     for act in turn.reply_acts:
-        if act.value and act.slot in slots.get(act.domain, ()) and act.slot not in tracked.get(act.domain, ()):
-            if re.search(multiwoz.REQUEST_CUES.get(act.slot) or rf"\b{re.escape(act.slot)}", turn.user.lower()):
-                acts.append(("request", act.domain, act.slot))
+        is_fact = act.slot in slots.get(act.domain, ()) and act.slot not in tracked.get(act.domain, ())
+        if act.value and is_fact and _asks_for(act.slot, turn):
+            acts.append(("request", act.domain, act.slot))
     return list(dict.fromkeys(acts))
 
 
@@ -48,12 +57,13 @@ def derive_schema(dataset: Dataset, dialogues: Sequence[Dialogue]) -> Schema:
     for intent, domain, slot in common:
         if intent == "request" and slot in dataset.slots.get(domain, ()):
             requestable.setdefault(domain, []).append(slot)
-        elif intent != "request" and slot not in dataset.tracked.get(domain, ()):
-            if slot not in dataset.slots.get(domain, ()) or slot == "choice":
-                others.append([intent, domain, slot])
+        elif intent != "request" and (slot not in dataset.slots.get(domain, ()) or slot == "choice"):
+            others.append([intent, domain, slot])
     if not requestable:
         # With no request labels, any column that the state lacks may be asked for.
-        requestable = {d: [s for s in slots if s not in dataset.tracked.get(d, ())] for d, slots in dataset.slots.items()}
+        requestable = {
+            d: [s for s in slots if s not in dataset.tracked.get(d, ())] for d, slots in dataset.slots.items()
+        }
     return Schema(dataset.slots, dataset.tracked, requestable, others)
 
 
@@ -71,7 +81,9 @@ class Labeller:
             changed = changed_pairs(filled(memory.belief), state)
             acts = [list(act) for act in _user_acts(turn, self._schema.slots, self._schema.tracked)]
             domain = self._topic(turn, acts, changed, memory.domain, with_replies and self._grounded)
-            example = Example(memory.utterances[-1], normalise(turn.user), dict(memory.offered), nested(state), acts, domain)
+            example = Example(
+                memory.utterances[-1], normalise(turn.user), dict(memory.offered), nested(state), acts, domain
+            )
             if with_replies and turn.reply:
                 self._add_missing_requests(example, turn)
             known = [[*act, ""] for act in acts if act[1] in self._schema.slots]
@@ -93,8 +105,7 @@ class Labeller:
         """In a dataset without acts, a request is a slot that the user names and the reply gives."""
         if not turn.user_acts and not turn.reply_acts:
             for span in self._finder.find(turn.reply, (), turn.state, example.domain):
-                cue = multiwoz.REQUEST_CUES.get(span.slot) or rf"\b{re.escape(span.slot)}"
-                if span.slot in self._schema.requestable.get(span.domain, ()) and re.search(cue, example.user):
+                if span.slot in self._schema.requestable.get(span.domain, ()) and _asks_for(span.slot, turn):
                     example.acts.append(["request", span.domain, span.slot])
 
     def _add_matched_reply(self, example: Example, turn: Turn, memory: Memory) -> None:

@@ -14,7 +14,9 @@ from mlbt_convlab.dialogue.text import plain
 from mlbt_convlab.dialogue.wording import BOUND_WORDS
 
 _AMENITY = "|".join(multiwoz.AMENITIES.values())
-_AFFIRMATION = re.compile(rf"(yes , )?(?P<who>it|they|(the )?\[name\]) (does |do )?(has|have|offers?) (free )?(?P<what>{_AMENITY}) \.")
+_AFFIRMATION = re.compile(
+    rf"(yes , )?(?P<who>it|they|(the )?\[name\]) (does |do )?(has|have|offers?) (free )?(?P<what>{_AMENITY}) \."
+)
 _TERSE_WORDS, _TERSE_WORDS_A_MOVE = 4, 4
 _HEDGED_COUNT = {"so", "a", "too", "how", "over", "about", "than", "around", "other"}
 
@@ -80,9 +82,12 @@ def grounded_sentences(
     text: str, spans: Sequence[Span], state: Mapping[Pair, str], database: Database, askable: Sequence[str]
 ) -> list[Sentence]:
     """The reply's sentences. A placeholder may be filled only once, so one that repeats it is unsound."""
-    for clause in multiwoz.UNFOUNDED_CLAUSES.finditer(text):
-        spans = [span for span in spans if not clause.start() <= span.start < clause.end()]
-        text = text[: clause.start()] + " " * len(clause[0]) + text[clause.end() :]
+    for pattern, wording in multiwoz.REWORDED.items():
+        for phrase in reversed(list(pattern.finditer(text))):
+            shift = len(wording) - len(phrase[0])
+            before = [span for span in spans if span.end <= phrase.start()]
+            after = [s._replace(start=s.start + shift, end=s.end + shift) for s in spans if s.start >= phrase.end()]
+            spans, text = before + after, text[: phrase.start()] + wording + text[phrase.end() :]
     text = re.sub(r"(?<=\bSt)\.", " ", text)
     found: list[Sentence] = []
     used: list[str] = []

@@ -37,8 +37,8 @@ class Span(NamedTuple):
 class SpanFinder:
     def __init__(self, dataset: Dataset, database: Database) -> None:
         self._slots, self._database = dataset.slots, database
-        self._tokenizer = spacy.blank("en").tokenizer
-        self._matcher = PhraseMatcher(self._tokenizer.vocab, attr="LOWER")
+        self._english = spacy.blank("en")
+        self._matcher = PhraseMatcher(self._english.vocab, attr="LOWER")
         self._meanings: dict[int, list[tuple[str, str, str, bool]]] = {}
         known = {pair: set(values) for pair, values in dataset.possible_values.items()}
         for domain, rows in dataset.tables.items():
@@ -62,14 +62,14 @@ class SpanFinder:
         elif slot == "address":
             forms[value.replace(",", "")] = False
         for form, plural in forms.items():
-            key = self._tokenizer.vocab.strings.add(form)
+            key = self._english.vocab.strings.add(form)
             if key not in self._meanings:
-                self._matcher.add(form, [self._tokenizer(form)])
+                self._matcher.add(form, [self._english.make_doc(form)])
             self._meanings.setdefault(key, []).append((domain, slot, value, plural))
 
     def _from_tables(self, text: str, domains: Sequence[str], state: Mapping[Pair, str]) -> Iterator[Span]:
         """Known values. Of a phrase's meanings, the turn's domain and then the state's value wins."""
-        tokens = self._tokenizer(text)
+        tokens = self._english.make_doc(text)
         for key, first, last in self._matcher(tokens):
             start, end = tokens[first].idx, tokens[last - 1].idx + len(tokens[last - 1])
             options = [meaning for meaning in self._meanings[key] if meaning[0] in domains or meaning[1] == "name"]
@@ -108,14 +108,20 @@ class SpanFinder:
         if act.slot == "choice":
             if not (_NUMBER.fullmatch(value) or _QUANTITY.fullmatch(value)):
                 return None
-        elif act.slot in _PATTERNS and not any(map(str.isdigit, value)) and not _NUMBER.fullmatch(value):
-            return None
-        elif act.slot in multiwoz.TIME_SLOTS and not value[:1].isdigit():
+        elif (
+            act.slot in _PATTERNS
+            and not any(map(str.isdigit, value))
+            and not _NUMBER.fullmatch(value)
+            or act.slot in multiwoz.TIME_SLOTS
+            and not value[:1].isdigit()
+        ):
             return None
         elif (known := self._known.get((act.domain, act.slot))) and act.slot not in (*_FREE_TEXT, *_PATTERNS):
             overlapping = [span for span in taken if _overlap(start, end, span)]
             if overlapping:
-                return overlapping[0]._replace(domain=act.domain, slot=act.slot) if overlapping[0].value in known else None
+                return (
+                    overlapping[0]._replace(domain=act.domain, slot=act.slot) if overlapping[0].value in known else None
+                )
             close = process.extractOne(value.lower(), known, scorer=fuzz.ratio, score_cutoff=75)
             if close is None and act.slot not in ("food", *multiwoz.TAXI_PLACES, *multiwoz.BOUNDS):
                 return None
@@ -137,9 +143,9 @@ class SpanFinder:
         annotated: set[Span] = set()
         for act in acts:
             usable = act.slot in self._slots.get(act.domain, ()) and act.slot not in multiwoz.AMENITIES
-            if usable and is_specific(act.value) and (span := self._checked(text, act, found)):
-                found = _with_annotated(found, span)
-                annotated.add(span)
+            if usable and is_specific(act.value) and (checked := self._checked(text, act, found)):
+                found = _with_annotated(found, checked)
+                annotated.add(checked)
         # A word such as "hotel" is also the domain's name, so it is a value only where an act says so.
         found = [span for span in found if span in annotated or span.value != span.domain]
         return _joined(text, sorted(self._with_places(span, state, domains) for span in found))
@@ -173,9 +179,10 @@ def _with_annotated(found: list[Span], span: Span) -> list[Span]:
         return [*rest, span._replace(start=start, end=end)]
     other = overlapping[0]
     same_kind = (other.start, other.end) == (span.start, span.end) and other.slot not in multiwoz.TIME_SLOTS
-    if len(overlapping) == 1 and (same_kind or (span.slot in multiwoz.TAXI_PLACES and other.slot == "name")):
-        if other.slot not in ("stars", "book people", "book stay", "phone", "postcode") or other.slot == span.slot:
-            return [*rest, other._replace(domain=span.domain, slot=span.slot)]
+    is_place = span.slot in multiwoz.TAXI_PLACES and other.slot == "name"
+    unmistakable = other.slot in ("stars", "book people", "book stay", "phone", "postcode") and other.slot != span.slot
+    if len(overlapping) == 1 and (same_kind or is_place) and not unmistakable:
+        return [*rest, other._replace(domain=span.domain, slot=span.slot)]
     return found
 
 
@@ -184,7 +191,11 @@ def _joined(text: str, spans: list[Span]) -> list[Span]:
     joined: list[Span] = []
     for span in spans:
         last = joined[-1] if joined else None
-        if last and last.slot == span.slot == "address" and text[last.end : span.start].strip(" ,") in ("", "in", "off"):
+        if (
+            last
+            and last.slot == span.slot == "address"
+            and text[last.end : span.start].strip(" ,") in ("", "in", "off")
+        ):
             joined[-1] = last._replace(end=span.end, value=text[last.start : span.end])
         else:
             joined.append(span)

@@ -55,7 +55,11 @@ def _exactly(text: str, acts: Sequence[Annotation]) -> Tagged:
 
 
 def template_dialogue(dialogue: Dialogue) -> list[Tagged]:
-    return [_exactly(*said) for turn in dialogue.turns for said in ((turn.user, turn.user_acts), (turn.reply, turn.reply_acts))]
+    return [
+        _exactly(*said)
+        for turn in dialogue.turns
+        for said in ((turn.user, turn.user_acts), (turn.reply, turn.reply_acts))
+    ]
 
 
 class CorpusTagger:
@@ -65,7 +69,9 @@ class CorpusTagger:
         self._finder = SpanFinder(dataset, Database(dataset.tables))
         self._tables = dataset.tables
 
-    def _utterance(self, text: str, acts: Sequence[Annotation], turn: Turn, domain: str, certain: Sequence[str]) -> Tagged:
+    def _utterance(
+        self, text: str, acts: Sequence[Annotation], turn: Turn, domain: str, certain: Sequence[str]
+    ) -> Tagged:
         intents = {(act.domain, act.slot): act.intent for act in acts if act.intent != "request"}
         spans = [
             Annotation(intents.get(span[2:4], "inform"), *span[2:5], span.start, span.end)

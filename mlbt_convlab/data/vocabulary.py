@@ -1,9 +1,10 @@
 """The output vocabularies, all counted from the training split."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +45,7 @@ class Vocabulary:
         return {feature: index for index, feature in enumerate(self.features)}
 
 
-def multi_hot(rows: Sequence[Iterable[object]], ids: dict) -> NDArray[np.float32]:  # type: ignore[type-arg]
+def multi_hot(rows: Sequence[Iterable[object]], ids: Mapping[Any, int]) -> NDArray[np.float32]:
     """One row for each set of labels. Unknown labels are passed over."""
     array = np.zeros((len(rows), max(len(ids), 1)), np.float32)
     for target, labels in zip(array, rows, strict=True):

@@ -22,13 +22,20 @@ _QUESTION_START = re.compile(
     r"|\b(?:would you|do you|let me know (?:what|which|where|when|how|the|your)|please (?:tell|specify|provide|give)"
     r"|i(?:'ll| will)? (?:just )?need (?:to know|your|the|a))"
 )
-_HARMLESS = _any(r"(?:no|not a) (?:problem|worries|trouble)|(?:do not|don't) hesitate|if not|or not|sorry (?:about|for)")
-_NEGATION = _any(r"no|not|none|nothing|\w+n't|cannot|unable|unfortunately|sorry|unsuccessful|unavailable|unknown|failed|full")
+_HARMLESS = _any(
+    r"(?:no|not a) (?:problem|worries|trouble)|(?:do not|don't) hesitate|if not|or not|sorry (?:about|for)"
+)
+_NEGATION = _any(
+    r"no|not|none|nothing|\w+n't|cannot|unable|unfortunately|sorry|unsuccessful|unavailable|unknown|failed|full"
+)
 _BOOKING = _any(r"book\w*|reserv\w+|purchased?|(?:un)?success\w*|confirmed|all set|arranged|secured|scheduled")
 _VACANCY = _any(r"tables?|rooms?|period|availability|accommodate|full|\[book \w+\]|that (?:time|day) (?:is|was)")
+_SEARCH = _any(r"such|match\w*|criteria|meets?|fits?|like that")
 _DONE = _any(r"booked|reserved|success\w*|confirmed|made|complete\w*|able")
 _OFFER = _any(r"can|could|happy|glad|if|once|before|in order|to (?:book|make|complete|reserve)|need")
-_TAKEN = _any(r"i(?:'ve| have)? got you|have you (?:down|in|on|at)|pick(?:ing)? you up|your (?:table|room|seats?|tickets?)")
+_TAKEN = _any(
+    r"i(?:'ve| have)? got you|have you (?:down|in|on|at)|pick(?:ing)? you up|your (?:table|room|seats?|tickets?)"
+)
 _INFORMATION = _any(r"listed|information|info|know|unknown|provided|sure|fees?|admission|phone|on file")
 _MANY = _any(
     r"\[choice\]|-s|all|both|they(?:'re| are)|there are|those|these|options|choices|places|any|ones"
@@ -36,7 +43,9 @@ _MANY = _any(
 )
 _SOCIAL = {
     moves.MORE: _any(r"(?:any ?thing|something|what|how) else|any (?:other|more|further)|further|anything more|be all"),
-    moves.BYE: _any(r"(?:good ?)?bye|have an? \w+ (?:day|trip|stay|time|night|evening|visit)|enjoy|for (?:using|contacting)"),
+    moves.BYE: _any(
+        r"(?:good ?)?bye|have an? \w+ (?:day|trip|stay|time|night|evening|visit)|enjoy|for (?:using|contacting)"
+    ),
     moves.WELCOME: _any(r"welcome(?! to)|my pleasure"),
     moves.RECOMMEND: _any(r"recommend|suggest|how about|what about"),
 }
@@ -48,11 +57,15 @@ _LACKING = _any(
     rf"(?:free )?(?:{_AMENITY})(?: n?or (?:free )?(?:{_AMENITY}))?"
 )
 _UNFOUNDED = _any(
-    r"\S*\d\S*|two|three|four|five|six|seven|eight|nine|ten|zero|dozen|couple|several|few|lots?|plenty|numerous|multiple"
+    r"\S*\d\S*|two|three|four|five|six|seven|eight|nine|ten|zero|dozen|couple|several|few|lots?"
+    r"|plenty|numerous|multiple"
     r"|variety|(?<!how )many|only|every|each|most|earliest|latest|closest|nearest|cheapest|first|last|next|earlier"
-    r"|near|nearby|close|closed|open|total|payable|minutes?|hours?|pounds?|gbp|am(?= [.,])|pm|today's|tomorrow|cambridge's"
-    rf"|(?<!feel )free(?! (?:{_AMENITY}))|no (?:entrance |admission )?(?:fee|charge|cost)|popular|famous|rated as|reviews"
+    r"|near|nearby|close|closed|open|total|payable|minutes?|hours?|pounds?|gbp|am(?= [.,])|pm"
+    r"|today's|tomorrow|cambridge's"
+    rf"|(?<!feel )free(?! (?:{_AMENITY}))|no (?:entrance |admission )?(?:fee|charge|cost)|popular"
+    rf"|famous|rated as|reviews"
     r"|(?:is|have|found|only) one|e ?-? ?mail\w*|cancel\w*|neither|the other|it (?:does|is) \.|they (?:do|are) \."
+    rf"|{'|'.join(multiwoz.UNFOUNDED_WORDS)}"
 )
 
 
@@ -73,7 +86,7 @@ def _statement_moves(statement: str) -> set[str]:
     lacking = " ".join(_LACKING.findall(statement))
     rest = _LACKING.sub("", _HARMLESS.sub("", statement))
     if _NEGATION.search(re.sub(r"^(?:no|unfortunately|(?:i'm |i am )?sorry)\b", "", rest) if lacking else rest):
-        if _BOOKING.search(rest) or _VACANCY.search(rest):
+        if _BOOKING.search(rest) or (_VACANCY.search(rest) and not _SEARCH.search(rest)):
             found.add(moves.NO_BOOK)
         else:
             found.add(moves.UNKNOWN if _INFORMATION.search(rest) else moves.NO_OFFER)

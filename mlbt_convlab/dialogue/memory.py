@@ -16,7 +16,8 @@ _WANTS_ANOTHER = re.compile(
     r"|\b(suggest|recommend) (something else|another)\b|\b(don't|do not) (like|want) (that|this)\b"
 )
 _DECLINES_BOOKING = re.compile(
-    r"(\bno need|(n't|\bnot) (need|want|looking|ready|interested)|\b(do not|(?<!why )don't)(?= book)) (\w+ ){0,4}(book|reserv)"
+    r"(\bno need|(n't|\bnot) (need|want|looking|ready|interested)|\b(do not"
+    r"|(?<!why )don't)(?= book)) (\w+ ){0,4}(book|reserv)"
 )
 
 

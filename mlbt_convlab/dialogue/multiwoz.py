@@ -93,15 +93,25 @@ VALUE_PATTERNS = {
 }
 """The look of values that need no table. An earlier entry wins an overlap."""
 
-NOT_VALUES = re.compile(r"free (to (?!enter|get|visit)|park|wi|internet)|cambridge (town ?info|system)|(?<=info )cent", re.IGNORECASE)
+NOT_VALUES = re.compile(
+    r"free (to (?!enter|get|visit)|park|wi|internet)|cambridge (town ?info|system)|(?<=info )cent", re.IGNORECASE
+)
 """Phrases that only begin like a value."""
 
-UNFOUNDED_CLAUSES = re.compile(
-    r"[,.]? ?(and )?(the|your) total (fee|cost|price) (is|of|will be) .{0,40}?payable at the (train )?station"
-    r"|the table will be (reserved|held) for 15 minutes\.?",
-    re.IGNORECASE,
-)
-"""Stock phrases of the corpus's booking system that no table supports."""
+REWORDED = {
+    re.compile(
+        r"[,.]? ?(and )?(the|your) total (fee|cost|price) (is|of|will be) .{0,40}?payable at the (train )?station"
+        r"|the table will be (reserved|held) for 15 minutes\.?",
+        re.IGNORECASE,
+    ): "",
+    re.compile(r"(the )?addens?brooke?'?s?( hospital)?", re.IGNORECASE): "the hospital",
+}
+"""Stock phrases of the corpus that no table supports, and what replaces them."""
+
+UNFOUNDED_WORDS = """affordable airport alpha anthropology archaeology art botanic bunch campus centrally cheaper church
+    churches club college complimentary daily dozens eastside gallery hourly hundred inexpensive liverpool london milton
+    museum music northern online park parkside pool pools sports st street tons upscale western""".split()
+"""Pieces of names and descriptions, which a reply may give only through a placeholder."""
 
 _ABSENT_FROM_RELEASE = {
     "hospital": {"address": "hills rd , cambridge", "postcode": "cb20qq"},

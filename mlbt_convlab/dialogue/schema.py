@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from mlbt_convlab.dialogue import multiwoz
 from mlbt_convlab.dialogue.state import Belief, Pair
@@ -44,6 +45,14 @@ class Schema:
             domain: {slot: belief.get(domain, {}).get(slot, "") for slot in slots}
             for domain, slots in self.tracked.items()
         }
+
+    def ontology(self) -> dict[str, Any]:
+        """As much of a unified dataset's ontology as the schema holds."""
+        slots: dict[str, list[str]] = self.slots | {"general": []}
+        domains: dict[str, Any] = {
+            domain: {"slots": {slot: {"possible_values": []} for slot in slots[domain]}} for domain in slots
+        }
+        return {"domains": domains, "state": self.full_belief({})}
 
     def name_slot(self, domain: str) -> str:
         special = multiwoz.NAME_SLOTS.get(domain, "")

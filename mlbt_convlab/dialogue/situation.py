@@ -26,7 +26,9 @@ class Situation:
         self.receipt = [moves.fact(slot) for slot in schema.receipt_slots(domain)]
         self.searchable = domain in database.tables and not schema.is_taxi(domain)
         self.constraints, self.matches = self._search() if self.searchable else ({}, [])
-        self.unknown = [s for s in multiwoz.NEEDED_TO_OFFER.get(domain, ()) if s in self.askable and s not in self.state]
+        self.unknown = [
+            s for s in multiwoz.NEEDED_TO_OFFER.get(domain, ()) if s in self.askable and s not in self.state
+        ]
         # A user who passes over the question and asks for details gets an entity, and is told what was assumed.
         insists = self.topic.ever_named or (self.topic.open_requests and set(self.unknown) <= set(self.topic.asked))
         self.unready = [] if insists else self.unknown
@@ -228,7 +230,9 @@ def loose_ends(schema: Schema, database: Database, memory: Memory) -> list[Situa
         situation = Situation(schema, database, memory, domain)
         if left and situation.constraints and "[name]" in situation.values and "name" not in situation.constraints:
             situation.required |= {situation.name, moves.RECOMMEND}
-        situation.required = {move for move in situation.required if moves.is_assertion(move) or move == moves.RECOMMEND}
+        situation.required = {
+            move for move in situation.required if moves.is_assertion(move) or move == moves.RECOMMEND
+        }
         if situation.required - {moves.NO_OFFER, moves.UNKNOWN}:
             found.append(situation)
         elif not left:

@@ -66,7 +66,11 @@ def clean_table(rows: Any, slots: Sequence[str], source: object) -> list[Row]:
     by_key = {spelling_key(slot): slot for slot in slots}
     columns = {name: by_key.get(spelling_key(str(name))) for name in {name for row in rows for name in row}}
     table = [
-        {slot: text for name, value in row.items() if (slot := columns[name]) and (text := _cell(value)) not in _UNKNOWN}
+        {
+            slot: text
+            for name, value in row.items()
+            if (slot := columns[name]) and (text := _cell(value)) not in _UNKNOWN
+        }
         for row in rows
     ]
     if not any(table):

@@ -20,7 +20,9 @@ def turn_maps(engine: Engine, memory: Memory, heard: str, turn: str) -> dict[str
     levels = {"Domain": (tracker.domain_level, schema.domains), "Slot": (tracker.slot_level, schema.slot_tokens)}
     weights: dict[tuple[str, int], Tensor] = {}
     hooks = [
-        block.attention.softmax.register_forward_hook(lambda _, __, output, key=(level, layer): weights.update({key: output}))  # type: ignore[misc]
+        block.attention.softmax.register_forward_hook(
+            lambda _, __, output, key=(level, layer): weights.update({key: output})
+        )
         for level, (stack, _) in levels.items()
         for layer, block in enumerate((one for one in stack.each_block() if one.source in ("user", "context")), 1)
     ]
@@ -31,7 +33,10 @@ def turn_maps(engine: Engine, memory: Memory, heard: str, turn: str) -> dict[str
             hook.remove()
     places = (reading.segments[0] == USER).nonzero()[0][1:-1]
     layers = [
-        {"name": f"{level} level, layer {layer}", "rows": dict(zip(levels[level][1], found[0].mean(0)[:, places].tolist(), strict=True))}
+        {
+            "name": f"{level} level, layer {layer}",
+            "rows": dict(zip(levels[level][1], found[0].mean(0)[:, places].tolist(), strict=True)),
+        }
         for (level, layer), found in weights.items()
     ]
     tokens = [engine.blueprint.tokenizer.id_to_token(token) for token in reading.tokens[0, places].tolist()]

@@ -43,7 +43,9 @@ def check_format(version: Any, newest: int, source: object) -> None:
     if not isinstance(version, int):
         raise MLBTError(f"{source} is damaged: it has no format version")
     if version > newest:
-        raise MLBTError(f"{source} has format version {version}, but this mlbt-convlab reads up to {newest}; upgrade it")
+        raise MLBTError(
+            f"{source} has format version {version}, but this mlbt-convlab reads up to {newest}; upgrade it"
+        )
 
 
 def read_tokenizer(path: Path) -> Tokenizer:
@@ -60,7 +62,9 @@ def read_tokenizer(path: Path) -> Tokenizer:
 def read_blueprint(folder: Path) -> Blueprint:
     path = folder / MANIFEST
     if not path.is_file():
-        raise MLBTError(f"{folder} is not a model bundle: " + (f"it has no {MANIFEST}" if folder.is_dir() else "no such folder"))
+        raise MLBTError(
+            f"{folder} is not a model bundle: " + (f"it has no {MANIFEST}" if folder.is_dir() else "no such folder")
+        )
     manifest = read_json(path)
     check_format(manifest.get("format_version") if isinstance(manifest, dict) else None, FORMAT_VERSION, path)
     try:
@@ -68,7 +72,9 @@ def read_blueprint(folder: Path) -> Blueprint:
         vocabulary = TypeAdapter(Vocabulary).validate_python(manifest.get("vocabulary"))
     except ValidationError as error:
         raise MLBTError(f"{path} is damaged: its {error.title.lower()} is incomplete") from error
-    return Blueprint(parse_config(manifest.get("config"), path), schema, vocabulary, read_tokenizer(folder / _TOKENIZER))
+    return Blueprint(
+        parse_config(manifest.get("config"), path), schema, vocabulary, read_tokenizer(folder / _TOKENIZER)
+    )
 
 
 def read_bundle_tables(folder: Path, schema: Schema) -> Tables | None:
@@ -86,5 +92,10 @@ def write_blueprint(folder: Path, blueprint: Blueprint, tables: Tables, training
     write_bytes(folder / _TOKENIZER, blueprint.tokenizer.to_str().encode())
     write_json(folder / _TABLES, tables)
     parts = {"config": blueprint.config.model_dump(), "schema": asdict(blueprint.schema)}
-    manifest = {"format_version": FORMAT_VERSION, "training": training, **parts, "vocabulary": asdict(blueprint.vocabulary)}
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "training": training,
+        **parts,
+        "vocabulary": asdict(blueprint.vocabulary),
+    }
     write_json(folder / MANIFEST, manifest)

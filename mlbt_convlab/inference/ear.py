@@ -37,7 +37,9 @@ class Ear:
     def __init__(self, folder: Path) -> None:
         self._labels = read_ear_labels(folder)
         self._graphs = ear_graphs([folder / MANIFEST, folder / WEIGHTS], folder)
-        self._known = {pair: {value_key("", value): value for value in values} for pair, values in self._labels.values.items()}
+        self._known = {
+            pair: {value_key("", value): value for value in values} for pair, values in self._labels.values.items()
+        }
         self._ids = lru_cache(256)(self._labels.ids)
         self._acts = lru_cache(256)(self._tagged_acts)
 
@@ -64,10 +66,13 @@ class Ear:
         places, acts = word_spans(text), []
         for intent, slot, words in spans:
             domain = self._labels.domains[domains[words].sum(0).argmax()]
-            acts.append((intent, domain, slot, self._value(domain, slot, text[places[words[0]][0] : places[words[-1]][1]])))
+            acts.append(
+                (intent, domain, slot, self._value(domain, slot, text[places[words[0]][0] : places[words[-1]][1]]))
+            )
             if slot == REFERENCE:
                 acts.append(("book", domain, "", ""))
-        return list(dict.fromkeys(acts + [tuple(self._labels.acts[at]) for at in np.flatnonzero(labels > 0)]))  # type: ignore[operator]
+        unplaced = (self._labels.acts[at] for at in np.flatnonzero(labels > 0))
+        return list(dict.fromkeys(acts + [(intent, domain, slot, value) for intent, domain, slot, value in unplaced]))
 
     def _earlier_value(self, act: Heard, context: Sequence[str]) -> str:
         """What "the same day" stands for: the value that its speaker last gave such a slot in another domain."""

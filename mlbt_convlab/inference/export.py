@@ -46,8 +46,12 @@ def _example_inputs(blueprint: Blueprint, modules: Mapping[str, nn.Module]) -> d
         cache = torch.zeros(2, network.heads, 3, network.width // network.heads)
         found["write"] = [
             *[(tensor, _BATCH) for tensor in (row, row, row, plan, plan)],
-            *[(tensor, {0: "batch", 3 if at % 3 == 2 else 2: f"source{at // 3}"}) for at, tensor in enumerate(remembered)],
-            *[(cache, {0: "batch", 2: "past"})] * (2 * network.generator_layers * network.generator_blocks.count("self")),
+            *[
+                (tensor, {0: "batch", 3 if at % 3 == 2 else 2: f"source{at // 3}"})
+                for at, tensor in enumerate(remembered)
+            ],
+            *[(cache, {0: "batch", 2: "past"})]
+            * (2 * network.generator_layers * network.generator_blocks.count("self")),
         ]
     return found
 
@@ -64,7 +68,13 @@ def _export(module: nn.Module, inputs: Inputs, path: Path, quantise: bool) -> No
         with warnings.catch_warnings(action="ignore"), replacing(path) as scratch:
             # Tracing is several times quicker than the newer exporter, and users wait for it on their first run.
             torch.onnx.export(
-                module.eval(), arguments, str(scratch), input_names=names, dynamic_axes=axes, dynamo=False, opset_version=20
+                module.eval(),
+                arguments,
+                str(scratch),
+                input_names=names,
+                dynamic_axes=axes,
+                dynamo=False,
+                opset_version=20,
             )
             if quantise:
                 model = onnx.load_from_string(scratch.read_bytes())

@@ -38,7 +38,9 @@ def _session(path: Path) -> onnxruntime.InferenceSession:
     options.log_severity_level = 3
     # On CPUs without VNNI, the default 8-bit product can overflow.
     options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    # The fused residual layer norm is several times slower than its two parts.
+    providers, slower = ["CPUExecutionProvider"], ["SkipLayerNormFusion"]
+    return onnxruntime.InferenceSession(path, options, providers=providers, disabled_optimizers=slower)
 
 
 def _exporter() -> ModuleType:

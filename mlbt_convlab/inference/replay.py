@@ -45,7 +45,9 @@ class Replay:
             reading = self.engine.track(memories, [turn.heard for turn in shown], [turn.user for turn in shown], given)
             turns: list[dict[str, Any]] = [{} if self.gold_states else {"state": memory.belief} for memory in memories]
             if self.replies and self.engine.blueprint.can_reply:
-                for turn, reply in zip(turns, self.engine.require_replies().reply(memories, reading, rules=self.rules), strict=True):
+                for turn, reply in zip(
+                    turns, self.engine.require_replies().reply(memories, reading, rules=self.rules), strict=True
+                ):
                     turn |= {"response": exchange_text(reply.template), "overruled": reply.overruled}
                     if self.engine.blueprint.config.network.policy:
                         turn["active_domains"] = reply.domains

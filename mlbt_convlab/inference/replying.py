@@ -64,7 +64,10 @@ class Responder:
         schema, parts = self._blueprint.schema, []
         for turn, memory in enumerate(memories):
             if rules:
-                parts += [Part(turn, other, is_aside=True, overruled=True) for other in loose_ends(schema, self._database, memory)]
+                parts += [
+                    Part(turn, other, is_aside=True, overruled=True)
+                    for other in loose_ends(schema, self._database, memory)
+                ]
             parts.append(Part(turn, Situation(schema, self._database, memory, memory.domain or schema.domains[0])))
         return parts
 
@@ -120,7 +123,9 @@ class Responder:
         if rules:
             self._write_checked(parts, remembered)
         else:
-            written, _ = self._writer.write([Brief(part.situation.domain, part.plan, None) for part in parts], remembered)
+            written, _ = self._writer.write(
+                [Brief(part.situation.domain, part.plan, None) for part in parts], remembered
+            )
             for part, words in zip(parts, written, strict=True):
                 part.sentences = moves.sentences(words)
         replies = [Reply() for _ in memories]
@@ -149,7 +154,9 @@ class Responder:
             elif not plan or last_chance:
                 plan = {moves.MORE}
         unbooked = set(situation.receipt) if situation.can_book else set()
-        fillable = (plan if self._has_policy or attempt else situation.values.keys()) & situation.values.keys() - unbooked
+        fillable = (
+            plan if self._has_policy or attempt else situation.values.keys()
+        ) & situation.values.keys() - unbooked
         return Brief(situation.domain, plan, fillable)
 
     def _write_checked(self, parts: Sequence[Part], remembered: Sequence[Array]) -> None:

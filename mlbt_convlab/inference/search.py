@@ -48,7 +48,7 @@ def beam_search(
         width, norm = min(size + 1, scores.shape[1]), length**length_penalty
         best = np.argpartition(-scores, width - 1, axis=1)[:, :width]
         sums = totals[:, None] + np.take_along_axis(scores, best, 1)
-        kept: list[tuple[float, int, int]] = []
+        kept: list[tuple[Any, Any, Any]] = []
         for owner in np.unique(owners):
             rows = np.flatnonzero(owners == owner)
             options = sorted(((sums[row, at], row, best[row, at]) for row in rows for at in range(width)), reverse=True)

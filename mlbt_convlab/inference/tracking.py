@@ -47,12 +47,12 @@ class StateTracker:
         self._gate = blueprint.config.network.gate
         self._decode_all = decode_all or self._gate == "none"
         self._max_tokens = blueprint.config.decoding.max_value_tokens
-        self._speller = Speller(blueprint.vocabulary.values)
+        self._speller = Speller(blueprint.vocabulary.values, self._encoder.is_word)
         self._act_labels = sequence.user_act_labels(self._schema)
         self._no_gate = np.zeros((len(self._schema.pairs), sequence.DECODE + 1), np.float32)
 
     def encode(self, memory: Memory, user: str) -> Encoded:
-        return self._encoder.encode(observation(memory, user))
+        return self._encoder.encode(observation(memory, self._speller.correct(user)))
 
     def read(self, memories: Sequence[Memory], texts: Sequence[str]) -> Reading:
         """Run the network on normalised turns, and change nothing."""
@@ -60,7 +60,8 @@ class StateTracker:
         previous = np.array([memory.gate or self._no_gate for memory in memories], np.float32)
         features, slots, *heads = self._runtime.read(encoded, previous)
         tokens, segments, _ = stacked(encoded)
-        return Reading(features, slots, tokens, segments, *map(self._runtime.numpy, heads))
+        gate, requests, acts, domain = map(self._runtime.numpy, heads)
+        return Reading(features, slots, tokens, segments, gate, requests, acts, domain)
 
     def understand(self, memories: Sequence[Memory], texts: Sequence[str]) -> tuple[Reading, list[Memory]]:
         """Drafts of the memories with a new belief, domain and user acts. A long turn is read a passage at a time."""

@@ -59,7 +59,7 @@ class Writer:
         vocabulary, count = self._vocabulary, len(briefs)
         penalties, owed = zip(*map(self._limits, briefs), strict=True)
         plans = multi_hot([brief.plan for brief in briefs], vocabulary.move_ids)
-        pending = multi_hot([filter(moves.is_placeholder, brief.plan) for brief in briefs], vocabulary.move_ids)
+        pending = multi_hot([brief.plan & self._placeholders.keys() for brief in briefs], vocabulary.move_ids)
         domains = np.array([self._domains.index(brief.domain) for brief in briefs])
         cache = [np.zeros((count, *self._cache_shape), np.float32)] * self._cache_count
         state = [np.arange(count), np.stack(penalties), np.zeros(count, np.int64), domains, plans, pending]

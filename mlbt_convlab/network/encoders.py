@@ -82,7 +82,9 @@ class RecurrentEncoder(Encoder):
         self.dropout = nn.Dropout(config.dropout)
 
     def forward(self, tokens: Tensor, segments: Tensor, positions: Tensor) -> Tensor:
-        onward, backward = self.recurrence(self.dropout(self.embed(tokens) + self.segments(segments)), segments != PADDING)
+        onward, backward = self.recurrence(
+            self.dropout(self.embed(tokens) + self.segments(segments)), segments != PADDING
+        )
         return self.dropout(self.norm(onward + backward))
 
 

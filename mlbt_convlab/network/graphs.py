@@ -22,7 +22,11 @@ class Read(Graph):
     def forward(self, tokens: Tensor, segments: Tensor, positions: Tensor, previous_gate: Tensor) -> tuple[Tensor, ...]:
         memory, tracked = self.network.read(tokens, segments, positions)
         config = self.network.config
-        gate = progress(previous_gate, tracked.gate, config.previous_gate) if config.gate == "progressive" else tracked.gate
+        gate = (
+            progress(previous_gate, tracked.gate, config.previous_gate)
+            if config.gate == "progressive"
+            else tracked.gate
+        )
         return memory, tracked.slots, gate, tracked.requests, tracked.user_acts, tracked.domain
 
 
@@ -51,12 +55,18 @@ class Plan(Graph):
 class Write(Graph):
     """Gives the log-probabilities of the next word, then the grown self-attention cache."""
 
-    def forward(self, word: Tensor, position: Tensor, domain: Tensor, plan: Tensor, pending: Tensor, *kept: Tensor) -> tuple[Tensor, ...]:
+    def forward(
+        self, word: Tensor, position: Tensor, domain: Tensor, plan: Tensor, pending: Tensor, *kept: Tensor
+    ) -> tuple[Tensor, ...]:
         """`kept` is what `Plan` remembered, followed by the cache."""
         generator = self.network.generator
         split = 3 * sum(block.source != "self" for block in generator.stack.each_block())
         inputs = generator.inputs(
-            word.unsqueeze(1), position.unsqueeze(1), self.network.domains(domain), plan.unsqueeze(1), pending.unsqueeze(1)
+            word.unsqueeze(1),
+            position.unsqueeze(1),
+            self.network.domains(domain),
+            plan.unsqueeze(1),
+            pending.unsqueeze(1),
         )
         features, cache = generator.stack(inputs, kept[:split], None, kept[split:])
         return torch.log_softmax(generator.output(features.squeeze(1)), 1), *cache

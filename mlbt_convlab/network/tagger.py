@@ -23,7 +23,7 @@ class Tagger(nn.Module):
             nn.init.normal_(table.weight, std=0.3)
 
     def forward(self, words: Tensor, context: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """From `[batch, length]` and `[batch, turns, length]` to each word's tag and domain, and the utterance's labels."""
+        """From `[batch, length]` and `[batch, turns, length]` to each word's tag and domain, and the labels."""
         turns = (self.context_words(context) * (context != 0).unsqueeze(3)).clamp(min=0).amax(2)
         topic = self.context(turns)[1][0].unsqueeze(1).expand(-1, words.size(1), -1)
         states = self.recurrence(torch.cat([self.words(words), topic], 2), words != 0)

@@ -95,5 +95,7 @@ class Tracker(nn.Module):
             requested = requested.detach()
         if "user_acts" in self.config.detached_heads:
             tracked, domains = tracked.detach(), domains.detach()
-        acts = torch.cat([self.mention(tracked).squeeze(2), self.other_acts(domains.flatten(1))], 1)[:, : self.act_count]
+        acts = torch.cat([self.mention(tracked).squeeze(2), self.other_acts(domains.flatten(1))], 1)[
+            :, : self.act_count
+        ]
         return Tracked(joint, gate, self.request(requested).squeeze(2), acts, self.domain(domains).squeeze(2))

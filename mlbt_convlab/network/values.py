@@ -37,7 +37,9 @@ class ValueDecoder(nn.Module):
             self.read, self.query = nn.Linear(width, width), nn.Linear(width, width)
             self.combine, self.switch = nn.Linear(2 * width, width), nn.Linear(width, 1)
 
-    def forward(self, slot: Tensor, hidden: Tensor, previous: Tensor, rows: Tensor, memory: Tensor, source: Tensor) -> Mixture:
+    def forward(
+        self, slot: Tensor, hidden: Tensor, previous: Tensor, rows: Tensor, memory: Tensor, source: Tensor
+    ) -> Mixture:
         """
         slot, hidden: `[rows, width]`, which are the same before the first step.
         previous: `[rows, steps]`, the token before each step.
@@ -61,7 +63,9 @@ class ValueDecoder(nn.Module):
 
     def probability(self, mixture: Mixture, targets: Tensor, source: Tensor) -> Tensor:
         """Of `targets` `[rows, steps]`, given each row's input tokens."""
-        generated = nn.functional.pad(mixture.generated, (0, 1)).gather(2, self.columns[targets].unsqueeze(2)).squeeze(2)
+        generated = (
+            nn.functional.pad(mixture.generated, (0, 1)).gather(2, self.columns[targets].unsqueeze(2)).squeeze(2)
+        )
         if mixture.copied is None:
             return generated
         return generated + (mixture.copied * (targets.unsqueeze(2) == source.unsqueeze(1))).sum(2)

@@ -31,7 +31,9 @@ def _data_folder() -> Path:
             root = Path(scratch) / "damd" / "multiwoz"
             shutil.copytree(source / "db", root / "db")
             shutil.copytree(source / _CHECKPOINT, root / _CHECKPOINT)
-            processed = shutil.copytree(source / _CHECKPOINT, root / "data/multi-woz-processed", ignore=lambda *_: ["model.pkl"])
+            processed = shutil.copytree(
+                source / _CHECKPOINT, root / "data/multi-woz-processed", ignore=lambda *_: ["model.pkl"]
+            )
             for name in ("delex_single_valdict", "delex_multi_valdict", "ambiguous_values"):
                 (Path(processed) / f"{name}.json").write_text("{}")
             (root / "data/multi-woz").mkdir()
@@ -48,7 +50,9 @@ class DamdAgent(Agent):
     def __init__(self) -> None:
         super().__init__("sys")
         folder = _data_folder()
-        damd, reader, cleaner = (import_module(f"convlab.e2e.damd.multiwoz.{name}") for name in ("damd", "reader", "clean_dataset"))
+        damd, reader, cleaner = (
+            import_module(f"convlab.e2e.damd.multiwoz.{name}") for name in ("damd", "reader", "clean_dataset")
+        )
         vars(damd).update(DEFAULT_DIRECTORY=str(folder))
         vars(cleaner).update(DEFAULT_DIRECTORY=str(folder / "multiwoz"))
         # The reader loads a spaCy model that it never uses.
@@ -70,7 +74,9 @@ class DamdAgent(Agent):
         """Strict success reads the booking slots from the agent's state."""
         wanted = self._damd.reader.constraint_dict
         self.dst.state["belief_state"] = {
-            domain: {s: wanted.get(domain, {}).get(s.removeprefix(BOOKING_PREFIX), "") for s in slots if BOOKING_PREFIX in s}
+            domain: {
+                s: wanted.get(domain, {}).get(s.removeprefix(BOOKING_PREFIX), "") for s in slots if BOOKING_PREFIX in s
+            }
             for domain, slots in SLOTS.items()
         }
 

@@ -45,7 +45,18 @@ def install_release() -> None:
             return
         requirement, site = Path(scratch) / "requirement.txt", Path(scratch) / "site"
         requirement.write_text(f"convlab=={RELEASE} --hash=sha256:{_RELEASE_SHA256}\n")
-        pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--target", str(site), "-r", str(requirement)]
+        pip = [
+            sys.executable,
+            "-m",
+            "pip",
+            "install",
+            "--no-deps",
+            "--no-compile",
+            "--target",
+            str(site),
+            "-r",
+            str(requirement),
+        ]
         done = subprocess.run(pip, capture_output=True, text=True, check=False, cwd=scratch, stdin=subprocess.DEVNULL)
         if done.returncode:
             raise MLBTError(f"pip could not get ConvLab {RELEASE}: {(done.stderr.strip().splitlines() or [''])[-1]}")

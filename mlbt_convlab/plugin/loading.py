@@ -33,7 +33,9 @@ def _engine(folder: Path, device: str, written: float | None) -> Engine:
     return Engine(blueprint, load_runtime(folder, blueprint, device), database)
 
 
-def load_engine(model: ModelPath = None, device: object = None, tables: Mapping[str, TableSource] | None = None) -> Engine:
+def load_engine(
+    model: ModelPath = None, device: object = None, tables: Mapping[str, TableSource] | None = None
+) -> Engine:
     """`tables` replace the model's own, domain by domain."""
     folder = (BUNDLED if model is None else Path(model).expanduser()).resolve()
     written = (folder / WEIGHTS).stat().st_mtime if (folder / WEIGHTS).is_file() else None

@@ -35,7 +35,9 @@ def _import_convlab(package: Path) -> None:
     name = "sentence_transformers"
     standin = ModuleType(name)
     vars(standin).update(
-        SentenceTransformer=lambda *args, **options: importlib.import_module(name).SentenceTransformer(*args, **options),
+        SentenceTransformer=lambda *args, **options: importlib.import_module(name).SentenceTransformer(
+            *args, **options
+        ),
         util=ModuleType("util"),
     )
     standin.util.__getattr__ = lambda attribute: getattr(importlib.import_module(f"{name}.util"), attribute)
@@ -74,9 +76,7 @@ def _ontology_without_corpus(original: Any) -> Callable[[str], Any]:
     def load_ontology(dataset_name: str) -> Any:
         if dataset_name != multiwoz.DATASET or sources.find(f"unified_datasets/{dataset_name}/data.zip"):
             return original(dataset_name)
-        schema = read_blueprint(BUNDLED).schema
-        domains = {domain: {"slots": {slot: {} for slot in slots}} for domain, slots in schema.slots.items()}
-        return {"domains": domains | {"general": {"slots": {}}}, "state": schema.full_belief({})}
+        return read_blueprint(BUNDLED).schema.ontology()
 
     return load_ontology
 

@@ -16,7 +16,7 @@ _load_ear = cache(Ear)
 
 
 class MLBTNLU(NLU):
-    """Acts from either speaker's text. `model` is another ear's folder; it is small, and runs on the CPU for any `device`."""
+    """Acts from either speaker's text. `model` is another ear's folder. It runs on the CPU for any `device`."""
 
     def __init__(self, model: ModelPath = None, device: object = None) -> None:
         self._folder = None if model is None else Path(model).expanduser().resolve()
@@ -25,7 +25,7 @@ class MLBTNLU(NLU):
 
     def predict(self, utterance: str, context: Sequence[object] = ()) -> list[Act]:
         # A ConvLab session may open with an empty list of acts in place of the system's first turn.
-        text = "" if utterance == [] else check_turn(utterance)  # type: ignore[comparison-overlap]
+        text = "" if utterance == [] else check_turn(utterance)
         return self._ear.hear(text, [said if isinstance(said, str) else "" for said in context])
 
     def __reduce__(self) -> tuple[type, tuple[Path | None]]:

@@ -85,7 +85,9 @@ def unified_predict(predict: Any) -> Callable[..., Any]:
         acts = [act for act in state["user_action"] if act[1] in SLOTS and act[2].lower() != "notbook"]
         if not acts:
             return [list(_MORE)]
-        named = reverse_da({"acts": [dict(zip(("intent", "domain", "slot", "value"), act, strict=True)) for act in acts]})
+        named = reverse_da(
+            {"acts": [dict(zip(("intent", "domain", "slot", "value"), act, strict=True)) for act in acts]}
+        )
         older = [[*reversed(key.split("-")), *pair] for key, pairs in named.items() for pair in pairs]
         answer = predict(self, {"belief_state": _older_belief(state["belief_state"]), "user_action": older})
         booking = [domain for _, domain, slot, _ in acts if slot.startswith(BOOKING_PREFIX)] or [acts[-1][1]]

@@ -42,7 +42,9 @@ class MLBTPolicy(EngineUser, Policy):
             self.init_session()
         said, action = last_said(state, by_system=False)[1], state.get("user_action")
         acts = checked_acts(action) if isinstance(action, list | tuple) else None
-        text = said if isinstance(said, str) else action if isinstance(action, str) else in_words(acts or [], by_user=True)
+        text = (
+            said if isinstance(said, str) else action if isinstance(action, str) else in_words(acts or [], by_user=True)
+        )
         heard = system_text(last_said(state, by_system=True)[1] or state.get("system_action"))
         memory, given = Memory.load(self._memory.dump()), Given(nested(filled(state["belief_state"])), acts or None)
         reading = self.engine.track([memory], [heard], [check_turn(text)], [given])

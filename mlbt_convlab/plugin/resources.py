@@ -33,7 +33,9 @@ def _value_lists(lower: bool) -> dict[str, dict[str, list[str]]]:
         for row in read_json(data_file(table_name(domain))) if domain != multiwoz.TAXI else ():
             for column, value in row.items():
                 if isinstance(value, str) and column not in _NOT_LISTED:
-                    columns.setdefault(column.lower() if lower else column, set()).add(value.lower() if lower else value)
+                    columns.setdefault(column.lower() if lower else column, set()).add(
+                        value.lower() if lower else value
+                    )
     return {domain: {column: sorted(values) for column, values in columns.items()} for domain, columns in lists.items()}
 
 
@@ -42,7 +44,9 @@ def _derived(name: str) -> Any:
         return _value_lists(lower="dict" in name)
     for domain in multiwoz.DOMAINS:
         if name == table_name(domain):
-            return multiwoz.completed_table(domain, read_json(require_convlab() / "human_eval" / "db" / Path(name).name))
+            return multiwoz.completed_table(
+                domain, read_json(require_convlab() / "human_eval" / "db" / Path(name).name)
+            )
     raise MLBTError(f"ConvLab needs data/{name}; put it in a folder that MLBT_DATA names")
 
 

@@ -77,7 +77,11 @@ class Simulation:
         if level == "acts" and not hasattr(system, "get_out_da"):
             raise MLBTError("This system reports no acts (it has no `get_out_da`), so it needs --level text")
         self._system = _Guarded(system)
-        parts = [MLBTNLU() if level == "text" else _DirectEar(self._system), RulePolicy(character="usr"), TemplateNLG(True)]
+        parts = [
+            MLBTNLU() if level == "text" else _DirectEar(self._system),
+            RulePolicy(character="usr"),
+            TemplateNLG(True),
+        ]
         self._user = PipelineAgent(parts[0], None, parts[1], parts[2], "user")
         self._evaluator = MultiWozEvaluator()
         # ConvLab 3.0.1 starts a dialogue as it builds a session, where no system's fault could be caught.
@@ -97,7 +101,9 @@ class Simulation:
             reply, said, over, _ = self._session.next_turn(reply)
             if turns:
                 turns[-1]["heard_acts"] = self._user.get_in_da()
-            turns.append({"user": said, "user_acts": self._user.get_out_da(), "system": reply, "system_acts": self._system.acts})
+            turns.append(
+                {"user": said, "user_acts": self._user.get_out_da(), "system": reply, "system_acts": self._system.acts}
+            )
 
     def _failure(self, domain: str) -> str | None:
         """The first reason why the evaluator fails a domain."""
@@ -121,7 +127,10 @@ class Simulation:
             error = str(raised)
         evaluator = self._evaluator
         success = not error and bool(evaluator.task_success())
-        failures = {domain: "the system raised" if error else None if success else self._failure(domain) for domain in evaluator.goal}
+        failures = {
+            domain: "the system raised" if error else None if success else self._failure(domain)
+            for domain in evaluator.goal
+        }
         book_rate, inform_f1 = evaluator.book_rate(), evaluator.inform_F1()[2]
         return {
             "seed": seed,

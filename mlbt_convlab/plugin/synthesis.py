@@ -47,7 +47,9 @@ def _variation(schema: Schema, belief: Belief, domain: str) -> list[Act]:
     if draw < _QUESTION_SHARE and unfilled:
         counted = len(rows) > 1 and "choice" in schema.slots[domain] and random.random() < 0.4
         asked = random.sample(unfilled, min(len(unfilled), random.randint(not counted, 2)))
-        return [["inform", domain, "choice", str(len(rows))]] * counted + [["request", domain, slot, "?"] for slot in asked]
+        return [["inform", domain, "choice", str(len(rows))]] * counted + [
+            ["request", domain, slot, "?"] for slot in asked
+        ]
     if draw > 1 - _DESCRIPTION_SHARE and rows:
         entity = database.tables[domain][rows[0]]
         slots = dict.fromkeys([schema.name_slot(domain), *random.sample(sorted(entity), random.randint(1, 3))])
@@ -71,7 +73,8 @@ def write_synthetic_dataset(path: Path, corpus: Dataset, count: int) -> None:
         user.init_session()
         belief: Belief = {}
         names: dict[str, str] = {}
-        turns, answer = [], list[Act]()
+        turns: list[dict[str, Any]] = []
+        answer: list[Act] = []
         while len(turns) < 2 * MAX_TURNS and not (turns and user.is_terminated()):
             acts = user.predict(answer)
             belief = applied(belief, [_meant(act, user.get_goal(), names) for act in acts], schema)
@@ -79,10 +82,14 @@ def write_synthetic_dataset(path: Path, corpus: Dataset, count: int) -> None:
             turns.append(_turn("user", user_voice.generate(acts), acts) | {"state": full})
             answer = _variation(schema, belief, domain) if domain in schema.slots else []
             answer = answer or system.predict({"belief_state": full, "user_action": acts})
-            names |= {where: value.lower() for _, where, slot, value in acts + answer if slot == "name" and value != "?"}
+            names |= {
+                where: value.lower() for _, where, slot, value in acts + answer if slot == "name" and value != "?"
+            }
             turns.append(_turn("system", system_voice.generate(answer), answer))
         dialogues.append({"dialogue_id": f"synthetic-{seed}", "data_split": "train", "turns": turns})
-    domains = {domain: {"slots": {slot: {} for slot in slots}} for domain, slots in schema.slots.items()}
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        for name, content in (("ontology", {"domains": domains, "state": schema.full_belief({})}), ("dialogues", dialogues)):
+        for name, content in (
+            ("ontology", schema.ontology()),
+            ("dialogues", dialogues),
+        ):
             archive.writestr(zipfile.ZipInfo(f"data/{name}.json"), json.dumps(content), zipfile.ZIP_DEFLATED)

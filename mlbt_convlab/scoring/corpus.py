@@ -64,7 +64,9 @@ class Evaluation:
                 counts[index, _BLEU] = bleu_counts(texts[index], references[index])
         task = {}
         if texts and self._task and (dialogue.constraints or dialogue.requests):
-            states = [turn.state if guess.state is None else guess.state for turn, guess in zip(turns, predicted, strict=True)]
+            states = [
+                turn.state if guess.state is None else guess.state for turn, guess in zip(turns, predicted, strict=True)
+            ]
             domains = [
                 judged if guess.active_domains is None else guess.active_domains
                 for guess, judged in zip(predicted, active_domains(states), strict=True)
@@ -76,7 +78,9 @@ class Evaluation:
     def summary(self) -> dict[str, Any]:
         totals = np.array([one.counts.sum(0) for one in self.scored])
         size = {"dialogues": len(self.scored), "turns": sum(len(one.predicted) for one in self.scored)}
-        return rounded(measure(totals.sum(0))) | size | {"intervals": bootstrap(totals, measure), "replies": self._style()}
+        return (
+            rounded(measure(totals.sum(0))) | size | {"intervals": bootstrap(totals, measure), "replies": self._style()}
+        )
 
     def _unrequested(self, one: Scored, texts: Sequence[str]) -> int:
         """Phones, addresses and postcodes in turns whose user did not ask for them."""
@@ -113,7 +117,7 @@ class Evaluation:
         return {"single-domain": self._group(single), "multi-domain": self._group(several)}
 
     def by_domain(self) -> dict[str, dict[str, Any]]:
-        """State scores on the domain's slots, in turns where either state has one; the rest on its single-domain dialogues."""
+        """State scores count the turns with a value in the domain; the others, its single-domain dialogues."""
         found = {}
         for domain in sorted({domain for one in self.scored for domain in one.domains}):
             pairs = {pair for pair in self._pairs if pair[0] == domain}
@@ -132,7 +136,10 @@ class Evaluation:
         for index in range(max(len(one.counts) for one in self.scored)):
             rows = [one.counts[index] for one in self.scored if index < len(one.counts)]
             scores = rounded(measure(np.sum(rows, 0)))
-            found[str(index + 1)] = {"dialogues": len(rows), **{n: scores[n] for n in ("joint_accuracy", "slot_accuracy", "bleu")}}
+            found[str(index + 1)] = {
+                "dialogues": len(rows),
+                **{n: scores[n] for n in ("joint_accuracy", "slot_accuracy", "bleu")},
+            }
         return found
 
     def slot_errors(self) -> dict[str, dict[str, int]]:

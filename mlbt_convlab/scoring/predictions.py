@@ -21,7 +21,7 @@ class Predicted:
 
 def slot_names(slots: Mapping[str, Sequence[str]]) -> dict[Pair, str]:
     """By domain and spelling key, each slot under its own name and its short ones (`leave`, `people`, `price`)."""
-    names = {}
+    names: dict[Pair, str] = {}
     for domain, own in slots.items():
         names |= {(domain, spelling_key(word)): slot for slot in own for word in slot.split() if word != "book"}
         names |= {(domain, spelling_key(slot)): slot for slot in own}
@@ -41,7 +41,11 @@ def _state(raw: Any, names: Mapping[Pair, str]) -> dict[Pair, str]:
 
 def _turn(raw: Any, names: Mapping[Pair, str]) -> Predicted:
     state, response, domains = raw.get("state"), raw.get("response"), raw.get("active_domains")
-    if not isinstance(response, str | None) or not isinstance(domains, list | None) or (state is None and response is None):
+    if (
+        not isinstance(response, str | None)
+        or not isinstance(domains, list | None)
+        or (state is None and response is None)
+    ):
         raise TypeError
     return Predicted(None if state is None else _state(state, names), response, domains, raw.get("overruled"))
 

@@ -26,14 +26,19 @@ def _domain(outcomes: Sequence[bool]) -> dict[str, Any]:
 
 def summarise(transcripts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     counts = np.array(
-        [[*(n for name in _RATES for n in (one[name] or 0, one[name] is not None)), len(one["turns"])] for one in transcripts],
+        [
+            [*(n for name in _RATES for n in (one[name] or 0, one[name] is not None)), len(one["turns"])]
+            for one in transcripts
+        ],
         float,
     )
     outcomes: dict[str, list[bool]] = {}
     for one in transcripts:
         for domain, failure in one["failures"].items():
             outcomes.setdefault(domain, []).append(failure is None)
-    reasons = Counter(next(filter(None, one["failures"].values()), "other") for one in transcripts if not one["success"])
+    reasons = Counter(
+        next(filter(None, one["failures"].values()), "other") for one in transcripts if not one["success"]
+    )
     return rounded(_measure(counts.sum(0))) | {
         "dialogues": len(transcripts),
         "intervals": bootstrap(counts, _measure),

@@ -26,7 +26,9 @@ def active_domains(states: Sequence[Mapping[Pair, str]]) -> Iterator[list[str]]:
     last_changed: list[str] = []
     for state in states:
         belief = nested(state)
-        changed = [domain for domain, slots in belief.items() if any(before.get((domain, s)) != v for s, v in slots.items())]
+        changed = [
+            domain for domain, slots in belief.items() if any(before.get((domain, s)) != v for s, v in slots.items())
+        ]
         if not changed and len(last_changed) > 1:
             current = [domain for domain in last_changed if domain in belief and domain not in current][:1] or current
         elif changed and not set(current) & set(changed):
@@ -67,7 +69,11 @@ class TaskScorer:
         return set(self._database.query(domain, {**values, **times}, self._resolve))
 
     def score(
-        self, dialogue: Dialogue, texts: Sequence[str], states: Sequence[Mapping[Pair, str]], domains: Sequence[list[str]]
+        self,
+        dialogue: Dialogue,
+        texts: Sequence[str],
+        states: Sequence[Mapping[Pair, str]],
+        domains: Sequence[list[str]],
     ) -> dict[str, tuple[bool, bool]]:
         """For each of the goal's domains, whether it matched and whether its requests were answered."""
         results = {}
@@ -88,5 +94,8 @@ class TaskScorer:
             requested = goal_requests(dialogue, domain)
             exempt = domain == "train" and not offered and "TRAINID" not in requested
             matched = exempt or "name" in goal or domain in _ALWAYS_MATCHED
-            results[domain] = matched or bool(offered and offered <= self._entities(domain, goal)), requested <= provided
+            results[domain] = (
+                matched or bool(offered and offered <= self._entities(domain, goal)),
+                requested <= provided,
+            )
         return results

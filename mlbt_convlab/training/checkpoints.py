@@ -69,7 +69,9 @@ class Checkpointer:
         changes = _differences(self.config.model_dump(), parse_config(run["config"], self.path).model_dump())
         changes += ["the data differed"] * (run["data"] != self.data)
         if changes:
-            raise MLBTError(f"{self.path.parent} holds another run ({changes[0]}); choose another --out, or pass --restart")
+            raise MLBTError(
+                f"{self.path.parent} holds another run ({changes[0]}); choose another --out, or pass --restart"
+            )
         return Progress(**run["progress"])
 
     def restore(self, network: nn.Module, optimiser: torch.optim.Optimizer) -> None:

@@ -53,18 +53,24 @@ def _loss(tagger: Tagger, labels: EarLabels, batch: Sequence[tuple[Tagged, list[
     for row, (utterance, _) in enumerate(batch):
         places = word_spans(utterance.text)
         for span in utterance.spans:
-            inside = [at for at, (start, end) in enumerate(places) if start < (span.end or 0) and (span.start or 0) < end]
+            inside = [
+                at for at, (start, end) in enumerate(places) if start < (span.end or 0) and (span.start or 0) < end
+            ]
             tags[row, inside] = labels.tags.index(f"I:{span.intent}:{span.slot}")
             tags[row, inside[:1]] -= 1
             domains[row, inside] = labels.domains.index(span.domain)
-    acts = multi_hot([utterance.labels for utterance, _ in batch], {tuple(act): at for at, act in enumerate(labels.acts)})
+    acts = multi_hot(
+        [utterance.labels for utterance, _ in batch], {tuple(act): at for at, act in enumerate(labels.acts)}
+    )
     blanked = words.masked_fill((torch.rand(words.shape) < 0.02) & (words > 0), UNKNOWN)
     outputs = tagger(blanked, torch.from_numpy(context_array([context for _, context in batch])))
     per_word = sum(
         cross_entropy(logits.flatten(0, 1), torch.from_numpy(target).flatten(), reduction="sum")
         for logits, target in zip(outputs, (tags, domains), strict=False)
     )
-    return (per_word + binary_cross_entropy_with_logits(outputs[2], torch.from_numpy(acts), reduction="sum")) / len(batch)
+    return (per_word + binary_cross_entropy_with_logits(outputs[2], torch.from_numpy(acts), reduction="sum")) / len(
+        batch
+    )
 
 
 def train_ear(corpus: Dataset, templated: Sequence[Dialogue], out: Path, epochs: int) -> None:
@@ -78,7 +84,9 @@ def train_ear(corpus: Dataset, templated: Sequence[Dialogue], out: Path, epochs:
     for number, dialogue in enumerate(dialogues):
         ids = [labels.ids(utterance.text) for utterance in dialogue]
         examples += [
-            (utterance, ids[max(at - CONTEXT_TURNS, 0) : at], number < len(human)) for at, utterance in enumerate(dialogue) if ids[at]
+            (utterance, ids[max(at - CONTEXT_TURNS, 0) : at], number < len(human))
+            for at, utterance in enumerate(dialogue)
+            if ids[at]
         ]
     batches = []
     for _ in range(epochs):

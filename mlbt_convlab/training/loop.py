@@ -79,7 +79,7 @@ class Run:
             closing(SummaryWriter(str(self._out / "logs"), purge_step=progress.step + 1, write_to_disk=leads)) as log,
             ProgressBar(console=self._console, disable=not leads) as bar,
         ):
-            task = bar.add_task("Training", total=1, completed=self._done(progress.step))
+            task = bar.add_task("Training", total=1)
             started = time.monotonic() - progress.seconds
             for arrays in batches(self._batcher, self._hardware, range(progress.step, self._steps)):
                 losses = self._stepper(arrays, progress.step, self._done(progress.step + 0.5))

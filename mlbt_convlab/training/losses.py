@@ -9,6 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from mlbt_convlab.config import TrainingConfig
 from mlbt_convlab.dialogue.sequence import PAD_WORD
+from mlbt_convlab.network.attention import Source
 from mlbt_convlab.network.model import Network
 from mlbt_convlab.network.tracker import Tracked, progress_through
 
@@ -60,8 +61,14 @@ class Objective(nn.Module):
             parts["plan"] = binary_cross_entropy_with_logits(logits, batch["plan"], weight, reduction="sum")
         rows, words = batch["reply_rows"], batch["reply"]
         if len(rows):
-            used = {name: (sources[name][0][rows], sources[name][1][rows]) for name in network.config.generator_blocks if name != "self"}
-            logits = network.generator(words[:, :-1], domain[rows], batch["said"], network.generator.stack.remember(used))
+            used: dict[str, Source] = {
+                name: (sources[name][0][rows], sources[name][1][rows])
+                for name in network.config.generator_blocks
+                if name != "self"
+            }
+            logits = network.generator(
+                words[:, :-1], domain[rows], batch["said"], network.generator.stack.remember(used)
+            )
             parts["reply"] = cross_entropy(
                 logits.flatten(0, 1),
                 words[:, 1:].flatten(),

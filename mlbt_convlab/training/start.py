@@ -23,7 +23,9 @@ def design(config: Config, corpus: Corpus) -> tuple[Blueprint, str | None]:
     elif config.network.pretrained:
         tokenizer = read_tokenizer(pretrained_file(config.network.pretrained, "tokenizer.json"))
     else:
-        texts = [text for example in examples for text in (example.heard, example.user, *filled(example.state).values())]
+        texts = [
+            text for example in examples for text in (example.heard, example.user, *filled(example.state).values())
+        ]
         tokenizer = word_tokenizer([*texts, *[NO_VALUE, DONTCARE] * 2])
     vocabulary = build_vocabulary(corpus, InputEncoder(config, corpus.schema, tokenizer), config.data.min_word_count)
     note = None
@@ -52,6 +54,8 @@ def starting_network(blueprint: Blueprint) -> Network:
 
 
 def augmenter(blueprint: Blueprint) -> Augmenter:
-    words = sorted(word for word in blueprint.tokenizer.get_vocab() if len(word) > 3 and word.isascii() and word.isalpha())
+    words = sorted(
+        word for word in blueprint.tokenizer.get_vocab() if len(word) > 3 and word.isascii() and word.isalpha()
+    )
     config = blueprint.config
     return Augmenter(config.training.augmentation, blueprint.vocabulary.values, words, config.inputs.history)

@@ -40,7 +40,9 @@ class _Steps(Dataset[Arrays]):
 
 def batches(batcher: Batcher, hardware: Hardware, steps: range) -> Iterator[Arrays]:
     workers = batcher.config.training.loader_workers
-    return iter(DataLoader(_Steps(batcher, hardware), batch_size=None, sampler=steps, num_workers=workers, collate_fn=dict))
+    return iter(
+        DataLoader(_Steps(batcher, hardware), batch_size=None, sampler=steps, num_workers=workers, collate_fn=dict)
+    )
 
 
 class Stepper:
@@ -54,7 +56,9 @@ class Stepper:
         for name, parameter in network.named_parameters():
             pretrained = name.startswith(("encoder.layers", "encoder.positions", "encoder.norm", "encoder.segments"))
             if parameter.requires_grad:
-                groups.setdefault((pretrained and bool(network.config.pretrained), parameter.dim() > 1), []).append(parameter)
+                groups.setdefault((pretrained and bool(network.config.pretrained), parameter.dim() > 1), []).append(
+                    parameter
+                )
         self._parameters = [parameter for group in groups.values() for parameter in group]
         self._peaks = [config.encoder_learning_rate if pretrained else config.learning_rate for pretrained, _ in groups]
         self.optimiser = torch.optim.AdamW(
@@ -67,7 +71,11 @@ class Stepper:
         """Returns the parts of the loss. Dropout is seeded by the step, so a resumed run repeats it."""
         hardware = self._hardware
         seed = self._config.seed * 1_000_003 + step * hardware.processes + hardware.rank
-        generator = torch.cuda.default_generators[hardware.device.index] if hardware.device.type == "cuda" else torch.default_generator
+        generator = (
+            torch.cuda.default_generators[hardware.device.index]
+            if hardware.device.type == "cuda"
+            else torch.default_generator
+        )
         generator.manual_seed(seed)
         for group, peak in zip(self.optimiser.param_groups, self._peaks, strict=True):
             group["lr"] = peak * rate_factor(self._config, done)

@@ -21,7 +21,9 @@ from mlbt_convlab.training.stepping import on_device
 class Validator:
     def __init__(self, blueprint: Blueprint, corpus: Corpus, objective: Objective, hardware: Hardware) -> None:
         self._objective, self._hardware, self._pairs = objective, hardware, set(blueprint.schema.pairs)
-        self._batcher = Batcher(blueprint.config, blueprint.schema, blueprint.vocabulary, blueprint.encoder, corpus.validation)
+        self._batcher = Batcher(
+            blueprint.config, blueprint.schema, blueprint.vocabulary, blueprint.encoder, corpus.validation
+        )
         engine = Engine(blueprint, PlainRuntime(objective.network), Database(corpus.tables))
         self._replay = Replay(engine, replies=False, batch_size=512 if hardware.device.type == "cuda" else 32)
         self._dialogues = [

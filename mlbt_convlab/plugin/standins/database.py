@@ -15,9 +15,11 @@ class Database(BaseDatabase):
         self._older = OlderDatabase()
         self.dbs = self._older.dbs
 
-    def query(self, domain: str, state: Mapping[str, Any] | Iterable[list[str]], topk: int, **_: Any) -> list[dict[str, Any]]:
+    def query(self, domain: str, state: Mapping[str, Any] | Iterable[Any], topk: int, **_: Any) -> list[dict[str, Any]]:
         """`state` is a belief state, or a list of slots and values. Rows keep their file's columns and gain `Ref`."""
         if domain == "taxi":
             return self._older.query(domain, [])
-        values = state.get(domain, {}) if isinstance(state, Mapping) else {slot: value for slot, value in state}
-        return [self.dbs[domain][row] | {"Ref": f"{row:08}"} for row in multiwoz_database().query(domain, values)[:topk]]
+        values = state.get(domain, {}) if isinstance(state, Mapping) else dict(state)
+        return [
+            self.dbs[domain][row] | {"Ref": f"{row:08}"} for row in multiwoz_database().query(domain, values)[:topk]
+        ]

@@ -19,8 +19,8 @@ SLOTS = {
 }  # fmt: skip
 _SHORT_NAMES = {
     "Addr": ["address"], "Post": ["postcode"], "Price": ["price range"], "Arrive": ["arrive by"], "Leave": ["leave at"],
-    "Depart": ["departure"], "Dest": ["destination"], "Fee": ["entrance fee"], "Open": ["open hours"], "Ticket": ["price"],
-    "Id": ["train id"], "People": ["book people"], "Stay": ["book stay"], "Day": ["book day"],
+    "Depart": ["departure"], "Dest": ["destination"], "Fee": ["entrance fee"], "Open": ["open hours"],
+    "Ticket": ["price"], "Id": ["train id"], "People": ["book people"], "Stay": ["book stay"], "Day": ["book day"],
     "Time": ["book time", "duration"],
 }  # fmt: skip
 _MEANINGS = {short.lower(): slots for short, slots in _SHORT_NAMES.items()} | {

@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The version that the tests and the published figures ran on.
+TORCH ?= torch==2.13.0
+
+.PHONY: demo test lint setup
+
+demo: setup
+	$(BIN)/mlbt simulate --dialogues 100 --show 3
+
+test: setup
+	$(BIN)/pytest
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+setup: .venv/installed
+	$(BIN)/mlbt setup
+
+.venv/installed: pyproject.toml setup.py
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet '$(TORCH)'
+	$(BIN)/pip install --quiet --editable '.[test,lint]'
+	touch $@
