@@ -1,4 +1,12 @@
-# The bundled model. docs/model-card.md has the command that makes runs/synthetic.zip.
+# The bundled model's second stage, on states that the first stage and PRO-DST have corrected.
 extends: default
 data:
   tracker_extra: [runs/synthetic.zip]
+  teachers: [runs/first-train.json.gz, runs/pro-dst-train.json.gz]
+training:
+  init_from: runs/first
+  seed: 1
+  learning_rate: 5e-4
+  encoder_learning_rate: 1e-4
+  warmup: 0.03
+  validations: 1

@@ -72,7 +72,6 @@ class AugmentationConfig(Section):
     improvised: Share = 0.12
     typos: Share = 0.1
     blanking: Share = 0.03
-    own_state: Share = 0.5
 
 
 class LossWeights(Section):
@@ -109,7 +108,7 @@ class TrainingConfig(Section):
 class DataConfig(Section):
     dataset: str = "multiwoz21"
     tracker_extra: list[str] = []
-    own_states: str | None = None
+    teachers: list[str] = []
     limit: Size | None = None
     replies: Literal["grounded", "matched"] = "grounded"
     min_word_count: Size = 4

@@ -44,6 +44,10 @@ def test_an_unknown_name_matches_nothing():
     assert names("restaurant", name="golden dragon") == []
 
 
+def test_a_name_inside_an_address_is_no_mention():
+    assert multiwoz_database().mentions("it is at de vere university arms regent street city centre.") == []
+
+
 def test_names_are_found_in_text():
     database = multiwoz_database()
     found = database.mentions("try the acorn, or pizza express fen ditton; it is the place to be")

@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +24,7 @@ from convlab.policy.rule.multiwoz import RulePolicy
 from convlab.util.multiwoz.dbquery import Database
 from convlab.util.multiwoz.state import default_state
 
+POLICIES = Path(__file__).parents[1] / "policies"
 OPENING = "I need a cheap guesthouse in the north."
 WANTED = {("hotel", "price range"): "cheap", ("hotel", "type"): "guesthouse", ("hotel", "area"): "north"}
 
@@ -110,13 +112,22 @@ def test_the_analyzer_runs_to_its_end(tmp_path, monkeypatch):
     assert (tmp_path / "results/agent/res.txt").is_file()
 
 
-def test_a_json_pipeline_config_can_name_our_tracker(tmp_path):
-    from convlab.util.custom_util import get_config
+def test_a_json_pipeline_config_can_name_our_tracker():
+    from convlab.util.custom_util import env_config, get_config
 
-    parts = dict.fromkeys(["vectorizer_sys", "nlu_sys", "sys_nlg", "nlu_usr", "dst_usr", "policy_usr", "usr_nlg"], {})
-    tracker = {"MLBT": {"class_path": "mlbt_convlab.MLBTTracker", "ini_params": {}}}
-    (tmp_path / "pipeline.json").write_text(json.dumps({"model": {}, "dst_sys": tracker, **parts}))
-    assert isinstance(get_config(str(tmp_path / "pipeline.json"), [])["dst_sys_activated"], MLBTTracker)
+    environment, _ = env_config(get_config(str(POLICIES / "pipeline.json"), []), UnifiedRulePolicy())
+    assert isinstance(environment.sys_dst, MLBTTracker)
+    assert environment.reset()["user_action"][0][0] == "inform"
+
+
+def test_the_pipeline_recipes_run(mlbt, tmp_path):
+    output = mlbt("run", POLICIES / "pipelines.py", "--dialogues", 5, cwd=tmp_path).stdout
+    assert output.count("% strict success") == 4
+
+
+def test_convlabs_mle_policy_trains_and_runs_behind_our_tracker(mlbt, multiwoz_zip, tmp_path):
+    output = mlbt("run", POLICIES / "mle.py", "--limit", 300, "--epochs", 2, "--dialogues", 5, cwd=tmp_path).stdout
+    assert "MLE behind our tracker" in output and "VectorBase:" not in output
 
 
 def test_the_ear_hears_both_speakers():

@@ -14,6 +14,7 @@ import pytest
 
 from mlbt_convlab.data import sources
 from mlbt_convlab.errors import MLBTError
+from mlbt_convlab.files import cache_folder, read_json
 from mlbt_convlab.plugin import resources
 from mlbt_convlab.plugin.install import require_convlab
 
@@ -79,7 +80,7 @@ def test_a_downloaded_goal_model_is_checked_before_each_use(server):
 
 
 def test_without_convlab_an_import_names_the_remedy_and_installs_nothing(tmp_path):
-    if sources.convlab_folder():
+    if not require_convlab().is_relative_to(cache_folder()):
         pytest.skip("needs an environment without its own ConvLab")
     done = python("from mlbt_convlab import MLBTAgent", tmp_path, XDG_CACHE_HOME=str(tmp_path))
     assert "mlbt setup" in done.stderr.splitlines()[-1]
@@ -107,8 +108,6 @@ def test_run_mends_convlab_for_a_script_that_knows_nothing_of_us(mlbt, tmp_path)
 
 
 def test_the_derived_tables_are_the_repositorys(data_file):
-    from mlbt_convlab.files import read_json
-
     if not (require_convlab() / "human_eval/db").is_dir():
         pytest.skip("needs ConvLab's human_eval folder")
     for domain in ("attraction", "hospital", "hotel", "police", "restaurant", "taxi", "train"):

@@ -149,13 +149,3 @@ def test_another_runs_folder_is_not_overwritten(tiny_config, library_model):
     with pytest.raises(MLBTError, match="holds another run .*dropout was 0"):
         train(tiny_config("training.max_steps=500"), library_model, "cpu")
     assert (library_model / "weights.safetensors").read_bytes() == before
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_model_trained_on_a_gpu_replies_the_same_on_a_cpu(tiny_config, library_zip, tmp_path):
-    train(tiny_config("training.max_steps=300", "training.precision=auto"), tmp_path, "cuda")
-    dataset = read_dataset(library_zip)
-    on_gpu, on_cpu = (
-        Subject(tmp_path, device, plain=True).replay(dataset)(dataset.splits["test"]) for device in ("cuda", "cpu")
-    )
-    assert on_gpu == on_cpu

@@ -72,7 +72,7 @@ def simulate(
         results
     )
     if errors := [one["error"] for one in results if one["error"]]:
-        note(f"The system raised in {len(errors)} dialogues; the first time: {errors[0]}")
+        note(f"{len(errors)} dialogues ended in an error; the first: {errors[0]}")
     if transcripts:
         write_bytes(transcripts, "".join(json.dumps(one, default=str) + "\n" for one in results).encode())
     if report:

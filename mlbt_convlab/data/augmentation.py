@@ -71,8 +71,6 @@ class Augmenter:
             self._improvise(sample, random)
         elif random.random() < config.substitution:
             self._swap_stated(sample, random)
-        elif random.random() < config.own_state and index and dialogue[index - 1].predicted is not None:
-            self._use_own_state(sample, filled(dialogue[index - 1].predicted or {}))
         # A state that someone else wrote comes without the last turn's domain.
         if config.improvised and random.random() < _FORGETTING_DOMAIN:
             sample.seen.domain = ""
@@ -118,16 +116,6 @@ class Augmenter:
                 seen.user = seen.user.rstrip(".?! ") + random.choice([", ", "... ", ". "]) + correction
             else:
                 sample.state[pair] = other
-
-    def _use_own_state(self, sample: Sample, own: dict[Pair, str]) -> None:
-        """Start from a model's state, mistakes and all. A name that the input lacks stays given, lest it be guessed."""
-        seen = sample.seen
-        visible = " ".join([*seen.history, seen.user, *seen.offered.values(), *own.values()])
-        seen.state = own | {
-            pair: value
-            for pair, value in seen.state.items()
-            if pair[1] in _OPEN_SLOTS and is_specific(value) and not mention_pattern(value).search(visible)
-        }
 
     def _invented(self, pair: Pair, random: Random) -> str:
         def word() -> str:

@@ -10,7 +10,6 @@ from mlbt_convlab.data.dataset import read_dataset
 from mlbt_convlab.data.examples import Corpus, Example
 from mlbt_convlab.data.sources import dataset_path
 from mlbt_convlab.dialogue.schema import Schema
-from mlbt_convlab.dialogue.state import filled, nested
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.files import cache_folder, read_bytes, read_json, write_json
 
@@ -72,16 +71,6 @@ def _prepare(config: DataConfig) -> dict[str, Any]:
     }
 
 
-def _add_predictions(corpus: Corpus, path: Path) -> None:
-    predictions = read_json(path)
-    for name, dialogue in zip(corpus.names, corpus.train, strict=True):
-        try:
-            for example, turn in zip(dialogue, predictions[name], strict=True):
-                example.predicted = nested(filled(turn["state"]))
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise MLBTError(f"{path} lacks a predicted state for a turn of the training dialogue {name}") from error
-
-
 def load_corpus(config: DataConfig) -> Corpus:
     """The prepared examples, from the cache if this data and this code made them before."""
     path = _cache_path(config)
@@ -92,7 +81,4 @@ def load_corpus(config: DataConfig) -> Corpus:
         split: [[Example(**example) for example in dialogue] for dialogue in saved[split]]
         for split in ("train", "validation", "extra")
     }
-    corpus = Corpus(Schema(**saved["schema"]), saved["tables"], saved["names"], saved["possible_values"], **splits)
-    if config.own_states:
-        _add_predictions(corpus, Path(config.own_states))
-    return corpus
+    return Corpus(Schema(**saved["schema"]), saved["tables"], saved["names"], saved["possible_values"], **splits)

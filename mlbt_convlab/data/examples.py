@@ -24,8 +24,6 @@ class Example:
     """The policy's target: the reply's moves, corrected to what the agent may and must say."""
     sentences: list[tuple[list[str], list[str]]] = field(default_factory=list)
     """The generator's target: the words and the moves of each sentence."""
-    predicted: Belief | None = None
-    """The state after this turn according to an earlier model."""
 
 
 @dataclass

@@ -128,6 +128,9 @@ class Database:
                         form = re.sub(ending, "", plain(row["name"]).removeprefix("the "))
                         if form not in multiwoz.COMMON_WORDS and words(form):
                             forms.setdefault(words(form), (domain, number))
+        # A name inside an address is no mention, so addresses are matched too, and passed over.
+        for address in {row["address"] for rows in self.tables.values() for row in rows if "address" in row}:
+            forms.setdefault(words(plain(address)) or ("",), ("", -1))
         by_first: dict[str, list[tuple[tuple[str, ...], str, int]]] = {}
         for parts in sorted(forms, key=len, reverse=True):
             by_first.setdefault(parts[0], []).append((parts, *forms[parts]))
@@ -139,7 +142,7 @@ class Database:
         while at < len(tokens):
             for parts, domain, row in self._names.get(tokens[at], ()):
                 if tokens[at : at + len(parts)] == parts:
-                    found.append((domain, row))
+                    found += [(domain, row)] * bool(domain)
                     at += len(parts) - 1
                     break
             at += 1

@@ -14,8 +14,8 @@ from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, REFERENCE
 from mlbt_convlab.dialogue.text import plain
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.files import read_json
-from mlbt_convlab.inference.bundle import BUNDLED, MANIFEST, WEIGHTS, check_format
-from mlbt_convlab.inference.fast import ear_graphs
+from mlbt_convlab.inference.bundle import BUNDLED, MANIFEST, check_format
+from mlbt_convlab.inference.fast import Graphs
 
 FORMAT_VERSION = 1
 BUNDLED_EAR = BUNDLED.parent / "ear"
@@ -36,7 +36,7 @@ def read_ear_labels(folder: Path) -> EarLabels:
 class Ear:
     def __init__(self, folder: Path) -> None:
         self._labels = read_ear_labels(folder)
-        self._graphs = ear_graphs([folder / MANIFEST, folder / WEIGHTS], folder)
+        self._graphs = Graphs("ear", folder, ["hear"])
         self._known = {
             pair: {value_key("", value): value for value in values} for pair, values in self._labels.values.items()
         }

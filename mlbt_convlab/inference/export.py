@@ -1,9 +1,9 @@
-"""Exporting the network's graphs for the fast runtime."""
+"""Exporting the network's graphs for the fast runtime, which runs `main` in a process of its own."""
 
-import logging
-import warnings
+import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
@@ -11,8 +11,9 @@ from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 
 from mlbt_convlab.data.tagging import CONTEXT_TURNS
+from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.files import replacing
-from mlbt_convlab.inference.bundle import WEIGHTS, Blueprint
+from mlbt_convlab.inference.bundle import WEIGHTS, Blueprint, read_blueprint
 from mlbt_convlab.inference.ear import read_ear_labels
 from mlbt_convlab.inference.weights import load_network, load_weights
 from mlbt_convlab.network.graphs import graphs
@@ -61,38 +62,32 @@ def _export(module: nn.Module, inputs: Inputs, path: Path, quantise: bool) -> No
     names = [f"input{index}" for index in range(len(inputs))]
     axes = {name: variable for name, (_, variable) in zip(names, inputs, strict=True)}
     arguments = tuple(tensor.clone() for tensor, _ in inputs)
-    # The quantiser logs advice to the root logger, which would install a handler in the host program.
-    quiet = logging.NullHandler()
-    logging.root.addHandler(quiet)
-    try:
-        with warnings.catch_warnings(action="ignore"), replacing(path) as scratch:
-            # Tracing is several times quicker than the newer exporter, and users wait for it on their first run.
-            torch.onnx.export(
-                module.eval(),
-                arguments,
-                str(scratch),
-                input_names=names,
-                dynamic_axes=axes,
-                dynamo=False,
-                opset_version=20,
-            )
-            if quantise:
-                model = onnx.load_from_string(scratch.read_bytes())
-                quantize_dynamic(model, scratch, op_types_to_quantize=["MatMul"], per_channel=True)
-    finally:
-        logging.root.removeHandler(quiet)
+    with replacing(path) as scratch:
+        # Tracing is several times quicker than the newer exporter, and users wait for it on their first run.
+        options: dict[str, Any] = {"input_names": names, "dynamic_axes": axes, "dynamo": False, "opset_version": 20}
+        torch.onnx.export(module.eval(), arguments, str(scratch), **options)
+        if quantise:
+            model = onnx.load_from_string(scratch.read_bytes())
+            quantize_dynamic(model, scratch, op_types_to_quantize=["MatMul"], per_channel=True)
 
 
-def export_graphs(bundle: Path, blueprint: Blueprint, paths: Mapping[str, Path]) -> None:
+def _export_bundle(bundle: Path, out: Path) -> None:
+    blueprint = read_blueprint(bundle)
     modules = graphs(load_network(bundle, blueprint))
-    inputs = _example_inputs(blueprint, modules)
-    for name, path in paths.items():
-        _export(modules[name], inputs[name], path, quantise=name not in _UNQUANTISED)
+    for name, inputs in _example_inputs(blueprint, modules).items():
+        _export(modules[name], inputs, out / f"{name}.onnx", quantise=name not in _UNQUANTISED)
 
 
-def export_ear(folder: Path, path: Path) -> None:
-    with torch.random.fork_rng(devices=[]):
-        tagger = Tagger(*read_ear_labels(folder).sizes())
+def _export_ear(folder: Path, out: Path) -> None:
+    tagger = Tagger(*read_ear_labels(folder).sizes())
     load_weights(tagger, folder / WEIGHTS)
     words, context = torch.ones(1, 5, dtype=torch.long), torch.ones(1, CONTEXT_TURNS, 4, dtype=torch.long)
-    _export(tagger, [(words, {1: "length"}), (context, {2: "context"})], path, quantise=False)
+    _export(tagger, [(words, {1: "length"}), (context, {2: "context"})], out / "hear.onnx", quantise=False)
+
+
+def main(kind: str, model: str, out: str) -> None:
+    torch.set_num_threads(1)
+    try:
+        (_export_ear if kind == "ear" else _export_bundle)(Path(model), Path(out))
+    except MLBTError as error:
+        sys.exit(str(error))

@@ -4,18 +4,20 @@ Each call runs on the calling thread alone, so a busy core cannot stall it and n
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
-from importlib import import_module
+import subprocess
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 import onnxruntime
 from filelock import FileLock
+from numpy._core._multiarray_umath import __cpu_features__
 from numpy.typing import NDArray
 
 from mlbt_convlab.data.inputs import Encoded
+from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.files import cache_folder, read_bytes
 from mlbt_convlab.inference.bundle import MANIFEST, WEIGHTS, Blueprint
 from mlbt_convlab.inference.runtime import Array
@@ -36,26 +38,36 @@ def _session(path: Path) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False
     options.log_severity_level = 3
-    # On CPUs without VNNI, the default 8-bit product can overflow.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    # Without VNNI the quickest 8-bit product can overflow. The exact one gives the same numbers as VNNI does.
+    if not __cpu_features__.get("AVX512VNNI"):
+        options.add_session_config_entry("session.x64quantprecision", "1")
     # The fused residual layer norm is several times slower than its two parts.
     providers, slower = ["CPUExecutionProvider"], ["SkipLayerNormFusion"]
     return onnxruntime.InferenceSession(path, options, providers=providers, disabled_optimizers=slower)
 
 
-def _exporter() -> ModuleType:
-    return import_module("mlbt_convlab.inference.export")
+def _export(kind: str, model: Path, folder: Path) -> None:
+    """In a process of its own, so that torch's memory, warnings and tracing state stay out of the host program."""
+    code = (
+        "import sys; sys.path[:] = sys.argv[4:]; from mlbt_convlab.inference.export import main; main(*sys.argv[1:4])"
+    )
+    command = [sys.executable, "-c", code, kind, str(model), str(folder), *sys.path]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if done.returncode:
+        cause = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
+        raise MLBTError(f"Cannot load {model}: {cause}")
 
 
 class Graphs:
-    """A model's exported graphs. They are made on first use and kept in the cache."""
+    """The exported graphs of a "bundle" or an "ear". They are made on first use and kept in the cache."""
 
-    def __init__(self, files: Sequence[Path], names: Sequence[str], export: Callable[[dict[str, Path]], None]) -> None:
-        folder = _graph_folder(files)
+    def __init__(self, kind: str, model: Path, names: Sequence[str]) -> None:
+        folder = _graph_folder([model / MANIFEST, model / WEIGHTS])
         paths = {name: folder / f"{name}.onnx" for name in names}
-        with FileLock(folder / "lock"):
-            if not all(path.is_file() for path in paths.values()):
-                export(paths)
+        if not all(path.is_file() for path in paths.values()):
+            with FileLock(folder / "lock"):
+                if not all(path.is_file() for path in paths.values()):
+                    _export(kind, model, folder)
         self._sessions = {name: _session(path) for name, path in paths.items()}
         # An export leaves out the inputs that a configuration does not use.
         self._inputs = {
@@ -67,15 +79,10 @@ class Graphs:
         return self._sessions[graph].run(None, {name: inputs[index] for name, index in self._inputs[graph]})
 
 
-def ear_graphs(files: Sequence[Path], folder: Path) -> Graphs:
-    return Graphs(files, ["hear"], lambda paths: _exporter().export_ear(folder, paths["hear"]))
-
-
 class FastRuntime(Graphs):
     def __init__(self, bundle: Path, blueprint: Blueprint) -> None:
         names = ["read", "value", "plan", "write"] if blueprint.can_reply else ["read", "value"]
-        files = [bundle / MANIFEST, bundle / WEIGHTS]
-        super().__init__(files, names, lambda paths: _exporter().export_graphs(bundle, blueprint, paths))
+        super().__init__("bundle", bundle, names)
 
     def read(self, turns: Sequence[Encoded], previous_gate: NDArray[Any]) -> Sequence[Array]:
         """Turn by turn: that wastes nothing on padding, and a turn's state cannot depend on its batch."""

@@ -154,10 +154,8 @@ class Responder:
             elif not plan or last_chance:
                 plan = {moves.MORE}
         unbooked = set(situation.receipt) if situation.can_book else set()
-        fillable = (
-            plan if self._has_policy or attempt else situation.values.keys()
-        ) & situation.values.keys() - unbooked
-        return Brief(situation.domain, plan, fillable)
+        fillable = situation.values.keys() - unbooked
+        return Brief(situation.domain, plan, fillable & plan if self._has_policy or attempt else fillable)
 
     def _write_checked(self, parts: Sequence[Part], remembered: Sequence[Array]) -> None:
         """Keep the sentences that the database supports, and write again for what that leaves unsaid."""

@@ -37,12 +37,16 @@ class _Guarded:
 
     def __init__(self, system: Any) -> None:
         self.system, self.name = system, "sys"
-        self._untracked = SimpleNamespace(state={"belief_state": {domain: {} for domain in multiwoz.DOMAINS}})
         self.acts: list[Act] | None = []
 
     @property
     def dst(self) -> Any:
-        return getattr(self.system, "dst", None) or self._untracked
+        """The system's tracker, or a stand-in with the domains that the evaluator looks up."""
+        tracker = getattr(self.system, "dst", None)
+        belief = getattr(tracker, "state", {}).get("belief_state", {})
+        if all(domain in belief for domain in ("hotel", "restaurant", "train", "attraction")):
+            return tracker
+        return SimpleNamespace(state={"belief_state": {domain: belief.get(domain, {}) for domain in multiwoz.DOMAINS}})
 
     def _call(self, method: str, *args: object) -> Any:
         try:
@@ -120,17 +124,18 @@ class Simulation:
 
     def run(self, seed: int) -> Transcript:
         turns: list[dict[str, Any]] = []
-        error = None
+        error = culprit = None
         try:
             self._converse(seed, turns)
         except _SystemError as raised:
-            error = str(raised)
+            error, culprit = str(raised), "the system raised"
+        except Exception as raised:
+            if not turns:
+                raise
+            error, culprit = f"{type(raised).__name__}: {raised}", "a reply broke the simulated user"
         evaluator = self._evaluator
         success = not error and bool(evaluator.task_success())
-        failures = {
-            domain: "the system raised" if error else None if success else self._failure(domain)
-            for domain in evaluator.goal
-        }
+        failures = {domain: culprit or (None if success else self._failure(domain)) for domain in evaluator.goal}
         book_rate, inform_f1 = evaluator.book_rate(), evaluator.inform_F1()[2]
         return {
             "seed": seed,

@@ -18,6 +18,7 @@ from mlbt_convlab.inference.bundle import MANIFEST, WEIGHTS, write_blueprint
 from mlbt_convlab.inference.weights import write_weights
 from mlbt_convlab.training.checkpoints import CHECKPOINT, Checkpointer, Progress
 from mlbt_convlab.training.hardware import Hardware, keep_freed_memory
+from mlbt_convlab.training.relabelling import relabel
 from mlbt_convlab.training.start import augmenter, design, starting_network
 from mlbt_convlab.training.stepping import Stepper, batches
 from mlbt_convlab.training.transfer import bundle_folder
@@ -34,6 +35,7 @@ class Run:
         self._out, self._config = checkpointer.path.parent, checkpointer.config.training
         with console.status("Preparing the examples"):
             self._corpus = corpus = load_corpus(checkpointer.config.data)
+            relabel(corpus, checkpointer.config.data.teachers)
             blueprint, note = design(checkpointer.config, corpus)
         if note:
             console.print(note)

@@ -1,5 +1,6 @@
 """Starting weights from a BERT-style encoder on the Hugging Face hub or in a folder."""
 
+from collections.abc import Container
 from pathlib import Path
 
 import torch
@@ -32,11 +33,12 @@ def pretrained_file(model: str, name: str) -> Path:
 
 
 @torch.no_grad()
-def describe_markers(encoder: Encoder, blueprint: Blueprint) -> None:
-    """Start each marker near the words of its name."""
+def describe_markers(encoder: Encoder, blueprint: Blueprint, trained: Container[str] = ()) -> None:
+    """Start each marker that is not `trained` yet near the words of its name."""
     for row, name in zip(encoder.markers.weight, sequence.markers(blueprint.schema), strict=True):
-        words = encoder.words.weight[blueprint.encoder.ids(name.replace(":", "").replace("inform ", ""))]
-        row.copy_(words.mean(0) + torch.randn_like(row) * _MARKER_NOISE)
+        if name not in trained:
+            words = encoder.words.weight[blueprint.encoder.ids(name.replace(":", "").replace("inform ", ""))]
+            row.copy_(words.mean(0) + torch.randn_like(row) * _MARKER_NOISE)
 
 
 def load_pretrained(encoder: Encoder, model: str) -> None:

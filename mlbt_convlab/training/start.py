@@ -7,6 +7,7 @@ from mlbt_convlab.data.augmentation import Augmenter
 from mlbt_convlab.data.examples import Corpus
 from mlbt_convlab.data.inputs import InputEncoder, word_tokenizer
 from mlbt_convlab.data.vocabulary import NO_VALUE, build_vocabulary
+from mlbt_convlab.dialogue import sequence
 from mlbt_convlab.dialogue.state import DONTCARE, filled
 from mlbt_convlab.inference.bundle import Blueprint, read_blueprint, read_tokenizer
 from mlbt_convlab.inference.weights import build_network
@@ -45,8 +46,7 @@ def starting_network(blueprint: Blueprint) -> Network:
         parent = read_blueprint(folder)
         transfer(network, blueprint, folder, parent)
         if config.network.pretrained:
-            describe_markers(network.encoder, blueprint)
-            transfer(network, blueprint, folder, parent)
+            describe_markers(network.encoder, blueprint, sequence.markers(parent.schema))
     elif config.network.pretrained:
         load_pretrained(network.encoder, config.network.pretrained)
         describe_markers(network.encoder, blueprint)

@@ -52,6 +52,6 @@ def normalize_domain_slot_value(domain: str, slot: str, value: str) -> tuple[str
     """From older names to unified ones. Raises for a slot that the domain lacks."""
     domain, slot, value = domain.lower(), slot.lower(), value.strip()
     for name in (slot, *_MEANINGS.get(slot, ())):
-        if name in SLOTS[domain] or name == "none":
+        if domain in SLOTS and (name in SLOTS[domain] or name == "none"):
             return domain, "" if name == "none" else name, _VALUES.get(value, value)
     raise ValueError(f"The domain {domain} has no slot {slot}")
