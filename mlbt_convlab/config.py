@@ -196,9 +196,9 @@ def _read_settings(name: str, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
         path = named_configs()[name]
     if path.resolve() in seen:
         raise MLBTError(f"{path} extends itself")
-    settings = _parse_yaml(read_bytes(path), path) or {}
+    settings = _parse_yaml(read_bytes(path), path)
     if not isinstance(settings, dict):
-        raise MLBTError(f"{path} must hold sections such as 'training:', not a bare value")
+        raise MLBTError(f"{path} must hold sections such as 'training:', but it is empty or a bare value")
     parent = settings.pop("extends", None)
     return _merged(_read_settings(str(parent), (*seen, path.resolve())) if parent else Config().model_dump(), settings)
 

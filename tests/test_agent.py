@@ -80,6 +80,11 @@ def test_a_users_own_table_and_booking_function_are_used():
     assert [(one.entity["name"], one.details["book people"]) for one in requests] == [("Casa Nuova", "4")]
 
 
+def test_a_constraint_that_the_table_has_no_column_for_is_never_stated_as_a_fact():
+    agent = MLBTAgent(tables={"restaurant": [{"name": "Casa Nuova", "food": "italian"}]})
+    assert "north" not in " ".join(replies(agent, [DINNER[0], "What area is it in?"]))
+
+
 def test_a_refused_booking_is_not_claimed():
     agent = MLBTAgent(book=lambda _: None)
     replies(agent, DINNER)

@@ -82,6 +82,7 @@ def test_a_config_as_people_save_it_reads_like_a_clean_one(tmp_path, encoding):
     [
         ("training: !!python/object/apply:os.getcwd []", "not valid YAML"),
         ("training: {seed: 1}\ntraining: {epochs: 2}", "'training' appears twice"),
+        ("", "it is empty"),
         ("extends: mine.yaml", "extends itself"),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 from mlbt_convlab.dialogue import claims, moves
 from mlbt_convlab.dialogue.memory import Memory
 from mlbt_convlab.dialogue.situation import Situation
-from mlbt_convlab.dialogue.wording import is_supported, realise
+from mlbt_convlab.dialogue.wording import is_supported, qualified, realise
 from mlbt_convlab.inference.bundle import BUNDLED, read_blueprint
 from mlbt_convlab.plugin.loading import multiwoz_database
 
@@ -51,6 +51,20 @@ def test_moves_are_read_from_words(sentence, expected):
 )
 def test_only_what_the_database_and_the_bookings_confirm_is_supported(values, sentence, supported):
     assert is_supported(moves.split_words(sentence), situation("hotel", values)) == supported
+
+
+@pytest.mark.parametrize(
+    ("values", "sentence", "limited"),
+    [
+        ({"food": "korean", "area": "north"}, "there are no [wanted food] restaurants .", True),
+        ({"food": "korean", "area": "north"}, "there are no [wanted food] restaurants in the [wanted area] .", False),
+        ({"name": "purple walrus"}, "sorry , there are no restaurants in the area .", True),
+        ({"food": "italian", "area": "north"}, "there are [choice] [wanted food] places .", True),
+    ],
+)
+def test_a_count_that_is_true_only_of_the_whole_search_says_so(values, sentence, limited):
+    said = " ".join(qualified(moves.split_words(sentence), situation("restaurant", values)))
+    assert said == sentence.replace(" .", " meeting your criteria ." if limited else " .")
 
 
 def test_a_booking_needs_every_detail_and_an_entity():

@@ -47,6 +47,7 @@ def chat(
     from mlbt_convlab.plugin.loading import load_engine
     from mlbt_convlab.plugin.setup import ensure_convlab
 
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     if model is None:
         ensure_convlab(note)
     engine = load_engine(model, device, _table_files(table or []))

@@ -1,13 +1,12 @@
 """What the agent knows about one domain at one turn, and so what it may and must say."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from mlbt_convlab.dialogue import moves, multiwoz
 from mlbt_convlab.dialogue.booking import BookingRequest, booking_details, missing_details
 from mlbt_convlab.dialogue.database import Database, pointer_bucket, value_key
 from mlbt_convlab.dialogue.memory import Memory
 from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, Schema
-from mlbt_convlab.dialogue.state import is_specific
 
 _ALWAYS_ALLOWED = (*moves.GENERAL, moves.QUESTION, moves.RECOMMEND)
 _PENDING = "?"
@@ -68,10 +67,13 @@ class Situation:
         table = self._database.tables.get(self.domain, [])
         return bool(self.entity) and all(table[row].get(slot) == self.entity.get(slot) for row in self.matches)
 
+    def count_with(self, slots: Container[str]) -> int:
+        """How many entities meet the constraints on these slots alone."""
+        return len(self._database.query(self.domain, {s: v for s, v in self.constraints.items() if s in slots}))
+
     def _values(self) -> dict[str, str]:
         """The text of every placeholder that can be filled."""
-        columns = self._database.index.get(self.domain, {}) if self.searchable else {}
-        values = {moves.fact(s): v for s, v in self.state.items() if s not in columns and is_specific(v)}
+        values = {moves.fact(slot): value for slot, value in self.details.items()}
         values |= {moves.fact(slot): value for slot, value in self.entity.items() if slot not in multiwoz.AMENITIES}
         for slot, value in self.constraints.items():
             if slot != "name" and slot not in multiwoz.AMENITIES:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -16,6 +17,7 @@ Row = dict[str, str]
 Tables = dict[str, list[Row]]
 TableSource = str | PathLike[str] | Sequence[Mapping[str, Any]]
 TABLE_SUFFIXES = (".json", ".csv", ".tsv")
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f]")
 _UNKNOWN = ("", "?")
 
 
@@ -54,7 +56,7 @@ def _cell(value: object) -> str:
         return "yes" if value else "no"
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return " ".join(str(value).split()) if isinstance(value, str | int | float) else ""
+    return " ".join(_CONTROL.sub(" ", str(value)).split()) if isinstance(value, str | int | float) else ""
 
 
 def clean_table(rows: Any, slots: Sequence[str], source: object) -> list[Row]:

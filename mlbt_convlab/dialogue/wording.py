@@ -10,6 +10,7 @@ from mlbt_convlab.dialogue.state import Act
 _NATIONALITY = re.compile(r"(?!veg|artisan)\w+(an|ese|ish)|french|thai|greek|swiss|welsh")
 _PROPER_SLOTS = ("name", "day", "book day", *multiwoz.TAXI_PLACES)
 _SMALL_WORDS = {"and", "of", "the", "at", "by", "on", "from", "du", "de", "or"}
+_LIMITED = re.compile(r"\b(such|match|meet|fit|criteria|request|requirement|description|specifi|need|name\b)")
 BOUND_WORDS = {multiwoz.LEAVE: ("after",), multiwoz.ARRIVE: ("by", "before")}
 _POLISH = [
     (re.compile(r" (?=[.,?!:;)])|(?<=[(#]) "), ""),
@@ -30,6 +31,8 @@ def is_supported(sentence: Sequence[str], situation: Situation) -> bool:
     said = claims.read_moves(sentence, situation.askable)
     if any(moves.is_assertion(move) and move not in situation.allowed for move in said) or situation.books(set(said)):
         return False
+    if "both" in sentence and len(situation.matches) != 2 and situation.name not in said:
+        return False
     for before, word in zip(["", *sentence], sentence, strict=False):
         if moves.is_placeholder(word):
             slot = moves.slot_of(word)
@@ -39,6 +42,20 @@ def is_supported(sentence: Sequence[str], situation: Situation) -> bool:
             elif slot in situation.entity and claims.is_general(sentence) and not situation.is_shared(slot):
                 return False
     return not claims.is_unfounded(sentence)
+
+
+def qualified(sentence: list[str], situation: Situation) -> list[str]:
+    """Limit a count to the user's search, if it is untrue of the constraints that the sentence names."""
+    said = claims.read_moves(sentence, situation.askable)
+    stated = {slot for slot in situation.constraints if {moves.wanted(slot), moves.wanted_amenity(slot)} & said}
+    nouns = [at for at, word in enumerate(sentence) if word.startswith((situation.domain, "[wanted ", "place"))]
+    counts = moves.NO_OFFER in said or (moves.CHOICE in said and stated and situation.name not in said)
+    if not (counts and nouns) or _LIMITED.search(" ".join(sentence)):
+        return sentence
+    if situation.count_with(stated) == len(situation.matches):
+        return sentence
+    end = next((at for at in range(nouns[0], len(sentence)) if sentence[at] in ".,?!"), len(sentence))
+    return [*sentence[:end], "meeting", "your", "criteria", *sentence[end:]]
 
 
 def _display(slot: str, value: str) -> str:

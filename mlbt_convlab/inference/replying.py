@@ -13,7 +13,7 @@ from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.memory import Memory
 from mlbt_convlab.dialogue.situation import Situation, loose_ends
 from mlbt_convlab.dialogue.state import Act
-from mlbt_convlab.dialogue.wording import expressed_acts, is_supported, realise
+from mlbt_convlab.dialogue.wording import expressed_acts, is_supported, qualified, realise
 from mlbt_convlab.inference.bundle import Blueprint
 from mlbt_convlab.inference.planning import Planner
 from mlbt_convlab.inference.runtime import Array, Runtime
@@ -167,7 +167,7 @@ class Responder:
             written, displaced = self._writer.write(list(briefs.values()), kept)
             for at, (row, words) in enumerate(zip(briefs, written, strict=True)):
                 part, sentences = parts[row], moves.sentences(words)
-                sound = [sentence for sentence in sentences if is_supported(sentence, part.situation)]
+                sound = [qualified(one, part.situation) for one in sentences if is_supported(one, part.situation)]
                 part.overruled |= bool(attempt) or at in displaced or sound != sentences
                 if part.sentences or part.is_aside:
                     sound = [one for one in sound if claims.read_moves(one, part.situation.askable) & briefs[row].plan]

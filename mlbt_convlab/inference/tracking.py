@@ -92,10 +92,15 @@ class StateTracker:
             before = filled(draft.belief)
             state = self._next_state(before, choices[row].tolist(), values[row])
             found.append(self._acts(reading, row, before, state))
-            draft.belief, draft.domain = nested(state), self._schema.domains[reading.domain[row].argmax()]
+            draft.belief, draft.domain = nested(state), self._domain(reading, row, draft, text, found[-1])
             if self._gate == "progressive":
                 draft.gate = reading.gate[row].tolist()
         return reading, found
+
+    def _domain(self, reading: Reading, row: int, memory: Memory, text: str, acts: list[Act]) -> str:
+        """The network's choice, unless it understood nothing and the user names a domain that is new."""
+        named = [domain for domain in self._schema.domains if domain in text and domain not in memory.topics]
+        return named[0] if len(named) == 1 and not acts else self._schema.domains[reading.domain[row].argmax()]
 
     def _decode(self, reading: Reading, wanted: NDArray[np.bool_]) -> list[dict[int, str]]:
         """For each turn, the values of the wanted pairs."""
