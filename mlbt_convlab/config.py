@@ -119,7 +119,7 @@ class DecodingConfig(Section):
     length_penalty: Weight = 1.0
     max_value_tokens: Size = 16
     max_reply_words: Size = 60
-    move_threshold: Share = 0.35
+    move_threshold: Share = 0.31
 
 
 class Config(Section):

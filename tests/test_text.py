@@ -19,6 +19,8 @@ from mlbt_convlab.dialogue.text import normalise, passages
         ("around noon", "around 12:00"),
         ("it is 23.60 pounds, or £4.40", "it is 23.60 pounds, or £4.40"),
         ("five to ten people", "five to 10 people"),
+        ("from 1700, Six train tickets", "from 17:00, 6 train tickets"),
+        ("Nine, please", "9, please"),
         ("Tues or THURS", "tuesday or thursday"),
         ("I sat in the sun", "i sat in the sun"),
         ("twelve guests at restaurant two two", "12 guests at restaurant two two"),

@@ -27,6 +27,7 @@ _SPOKEN = [
     rf"(?<![:.\d])\b{_HOUR} ?o'? ?clock(?:{_HALF_DAY})?",
 ]
 _WRITTEN = [
+    r"(?:(?<=\bat )|(?<=\bby )|(?<=\bfrom )|(?<=\bafter )|(?<=\bbefore ))(?P<hour>[01]\d|2[0-3])(?P<minute>[0-5]\d)\b",
     rf"(?<![:.\d])\b{_HOUR}(?:[:. ]?(?P<minute>[0-5]\d))?{_HALF_DAY}",
     rf"(?<![:.\d£$])\b{_HOUR}[:.h](?P<minute>[0-5]\d)\b{_NOT_A_TIME}",
 ]

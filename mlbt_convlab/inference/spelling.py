@@ -14,6 +14,7 @@ from mlbt_convlab.dialogue.text import DAYS
 
 _EARLIEST_TABLE = 8 * 60
 _LIKE_A_DAY = 75
+_ENDS_A_NAME = re.compile(r"$| ?[.,?!]| (for|on|at|in|to|by|please)\b")
 _LONG_WORD = re.compile(r"\b[a-z]{6,}\b")
 _CUE_WORDS = (
     "people",
@@ -27,6 +28,12 @@ _CUE_WORDS = (
     "address",
     "postcode",
 )
+
+
+def with_possessive(value: str, text: str) -> str:
+    """In "a table at Luigi's for two", nothing follows that Luigi could own, so the ending is part of the name."""
+    _, found, after = text.partition(f"{value}'s")
+    return found if found and value and _ENDS_A_NAME.match(after) else value
 
 
 class Speller:

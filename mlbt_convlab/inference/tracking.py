@@ -16,7 +16,7 @@ from mlbt_convlab.dialogue.text import passages
 from mlbt_convlab.inference.bundle import Blueprint
 from mlbt_convlab.inference.runtime import Array, Runtime
 from mlbt_convlab.inference.search import greedy
-from mlbt_convlab.inference.spelling import Speller
+from mlbt_convlab.inference.spelling import Speller, with_possessive
 
 
 @dataclass
@@ -90,7 +90,7 @@ class StateTracker:
                 found.append([])
                 continue
             before = filled(draft.belief)
-            state = self._next_state(before, choices[row].tolist(), values[row])
+            state = self._next_state(before, choices[row].tolist(), values[row], text)
             found.append(self._acts(reading, row, before, state))
             draft.belief, draft.domain = nested(state), self._domain(reading, row, draft, text, found[-1])
             if self._gate == "progressive":
@@ -119,7 +119,9 @@ class StateTracker:
                 values[row][pair] = self._encoder.text(ids)
         return values
 
-    def _next_state(self, before: dict[Pair, str], choices: list[int], values: dict[int, str]) -> dict[Pair, str]:
+    def _next_state(
+        self, before: dict[Pair, str], choices: list[int], values: dict[int, str], text: str
+    ) -> dict[Pair, str]:
         state = dict(before)
         for index, (pair, choice) in enumerate(zip(self._schema.pairs, choices, strict=True)):
             if choice == sequence.ANY:
@@ -127,7 +129,7 @@ class StateTracker:
             elif choice == sequence.EMPTY or (choice == sequence.DECODE and values[index] == NO_VALUE):
                 state.pop(pair, None)
             elif choice == sequence.DECODE and values[index]:
-                state[pair] = self._speller.spell(pair, values[index])
+                state[pair] = self._speller.spell(pair, with_possessive(values[index], text))
         return state
 
     def _acts(self, reading: Reading, row: int, before: dict[Pair, str], state: dict[Pair, str]) -> list[Act]:
