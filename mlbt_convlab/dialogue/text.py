@@ -17,7 +17,8 @@ _SHORT_DAY = re.compile(
 )
 _NUMBER = "|".join(list(NUMBER_WORDS)[2:])
 _COUNT = re.compile(
-    rf"\b(?:{_NUMBER})(?=[ -](?:train |more )?(?:people|persons|ppl|adults|guests|of us|nights?|days|stars?|tickets|seats)\b)"
+    rf"\b(?:{_NUMBER})(?=[ -](?:train |more )?"
+    r"(?:people|persons|ppl|adults|guests|of us|nights?|days|stars?|tickets|seats)\b)"
     rf"|(?:(?<=\bfor )|(?<=\bof )|(?<=\bbe ))(?:{_NUMBER})\b(?! two)"
     rf"|^(?:{_NUMBER})(?=\W*(?:please|thanks)?\W*$)"
 )

@@ -20,7 +20,7 @@ _FACTS = {
     "stars": r"\b(\d)[ -]star",
 }
 _ABOUT_THE_SEARCH = re.compile(
-    r"\b(there (are|is no)|sorry|have \d+ |found \d+ |we have|they are all|both|would you|any)\b"
+    r"\b(there (are|is no)|sorry|i have no|have \d+ |found \d+ |we have|they are all|both|would you|any)\b"
 )
 _AMENITY = re.compile(r"(\bno |not (?:have |offer )?|n't (?:have |offer )?)?(?:free )?(parking|wifi|internet)")
 
