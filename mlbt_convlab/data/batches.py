@@ -16,7 +16,7 @@ from mlbt_convlab.dialogue import sequence
 from mlbt_convlab.dialogue.schema import Schema
 from mlbt_convlab.dialogue.state import DONTCARE, spelling_key
 
-_SORTING_POOL = 24
+_SORTING_POOL = 50
 """How many batches' worth of turns are sorted by length together."""
 
 Arrays = dict[str, Any]
@@ -41,7 +41,7 @@ class Batcher:
             for number, dialogue in enumerate(self.dialogues)
             for turns in ([range(len(dialogue))] if whole else [range(at, at + 1) for at in range(len(dialogue))])
         ]
-        self._lengths = [self._rough_length(self.dialogues[number], turns[-1]) for number, turns in self._units]
+        self._lengths = [self._length(self.dialogues[number], turns[-1]) for number, turns in self._units]
         turn_count = sum(map(len, self.dialogues))
         self._units_per_batch = max(1, round(self.config.training.batch_size * len(self._units) / turn_count))
         self.steps_per_epoch = -(-len(self._units) // self._units_per_batch)
@@ -49,10 +49,8 @@ class Batcher:
         self._request_ids = {("request", *pair): index for index, pair in enumerate(self.schema.request_pairs)}
         self._act_ids = {act: index for index, act in enumerate(sequence.user_act_labels(self.schema))}
 
-    def _rough_length(self, dialogue: list[Example], index: int) -> int:
-        seen = sample_of(dialogue, index).seen
-        texts = [*seen.history[::-1][: self.config.inputs.history], seen.user]
-        return sum(map(len, texts)) + sum(len(value) + 6 for value in (*seen.state.values(), *seen.offered.values()))
+    def _length(self, dialogue: list[Example], index: int) -> int:
+        return len(self.encoder.encode(sample_of(dialogue, index).seen).tokens)
 
     def _epoch(self, epoch: int) -> list[list[int]]:
         if self._order[0] != epoch:
