@@ -46,6 +46,9 @@ def audit(turns: Sequence[Mapping[str, str]], database: Database) -> list[str]:
     for turn in turns:
         text = turn["system"].lower()
         named |= {domain: {row} for domain, row in database.mentions(text)}
+        # This attraction's name is too ordinary to be a mention, except by its capitals.
+        if "The Place" in turn["system"]:
+            named["attraction"] = database.index["attraction"]["name"]["place"]
         for train in re.findall(r"\btr\d{4}\b", text):
             named["train"] = database.index["train"]["train id"].get(train, set())
         entities = [database.tables[domain][row] for domain, rows in named.items() for row in rows]
