@@ -9,13 +9,13 @@ from mlbt_convlab.data.spans import Span
 from mlbt_convlab.dialogue import claims, moves, multiwoz
 from mlbt_convlab.dialogue.clock import minutes
 from mlbt_convlab.dialogue.database import Database, value_key
+from mlbt_convlab.dialogue.multiwoz import ANY_AMENITY
 from mlbt_convlab.dialogue.state import Pair
 from mlbt_convlab.dialogue.text import plain
 from mlbt_convlab.dialogue.wording import BOUND_WORDS
 
-_AMENITY = "|".join(multiwoz.AMENITIES.values())
 _AFFIRMATION = re.compile(
-    rf"(yes , )?(?P<who>it|they|(the )?\[name\]) (does |do )?(has|have|offers?) (free )?(?P<what>{_AMENITY}) \."
+    rf"(yes , )?(?P<who>it|they|(the )?\[name\]) (does |do )?(has|have|offers?) (free )?(?P<what>{ANY_AMENITY}) \."
 )
 _TERSE_WORDS, _TERSE_WORDS_A_MOVE = 4, 4
 _HEDGED_COUNT = {"so", "a", "too", "how", "over", "about", "than", "around", "other"}

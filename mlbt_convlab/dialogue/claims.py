@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from mlbt_convlab.dialogue import moves, multiwoz
+from mlbt_convlab.dialogue.multiwoz import ANY_AMENITY
 
 
 def _any(pattern: str) -> re.Pattern[str]:
@@ -50,11 +51,10 @@ _SOCIAL = {
     moves.RECOMMEND: _any(r"recommend|suggest|how about|what about"),
 }
 _ALTERNATIVE = _any(r"try|look|search|instead|different|another")
-_AMENITY = "|".join(multiwoz.AMENITIES.values())
 _AMENITIES = {slot: _any(pattern) for slot, pattern in multiwoz.AMENITIES.items()}
 _LACKING = _any(
     r"(?:no|without|(?:not|\w+n't)(?: (?:have|offer|include|provide))?) "
-    rf"(?:free )?(?:{_AMENITY})(?: n?or (?:free )?(?:{_AMENITY}))?"
+    rf"(?:free )?(?:{ANY_AMENITY})(?: n?or (?:free )?(?:{ANY_AMENITY}))?"
 )
 _UNFOUNDED = _any(
     r"\S*\d\S*|two|three|four|five|six|seven|eight|nine|ten|zero|dozen|couple|several|few|lots?"
@@ -62,7 +62,7 @@ _UNFOUNDED = _any(
     r"|variety|(?<!how )many|only|every|each|most|earliest|latest|closest|nearest|cheapest|first|last|next|earlier"
     r"|near|nearby|close|closed|open|total|payable|minutes?|hours?|pounds?|gbp|am(?= [.,])|pm"
     r"|today's|tomorrow|cambridge's"
-    rf"|(?<!feel )free(?! (?:{_AMENITY}))|no (?:entrance |admission )?(?:fee|charge|cost)|popular"
+    rf"|(?<!feel )free(?! (?:{ANY_AMENITY}))|no (?:entrance |admission )?(?:fee|charge|cost)|popular"
     rf"|famous|rated as|reviews"
     r"|(?:is|have|found|only) one|e ?-? ?mail\w*|cancel\w*|neither|the other|it (?:does|is) \.|they (?:do|are) \."
     rf"|{'|'.join(multiwoz.UNFOUNDED_WORDS)}"

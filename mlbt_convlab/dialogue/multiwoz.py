@@ -22,6 +22,7 @@ POINTER_STARTS = {"train": (1, 3, 6, 11, 41)}
 
 AMENITIES = {"parking": r"parking", "internet": r"internet|wifi|wi - fi"}
 """Yes-or-no columns, which replies express in words instead of placeholders."""
+ANY_AMENITY = "|".join(AMENITIES.values())
 
 NAME_ENDINGS = r" (guest house|guesthouse|hotel|restaurant|bed and breakfast|lodge guest house)$"
 """Endings that speakers leave off a venue's name."""
