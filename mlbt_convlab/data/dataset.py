@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from mlbt_convlab.dialogue import multiwoz
 from mlbt_convlab.dialogue.state import Belief, Pair, filled, spelling_key
 from mlbt_convlab.dialogue.tables import TABLE_SUFFIXES, Tables, parse_table
 from mlbt_convlab.errors import MLBTError
@@ -165,6 +166,8 @@ def _read_members(path: Path) -> dict[str, bytes]:
 def _tables(members: dict[str, bytes], slots: dict[str, list[str]]) -> Tables:
     """A table is `<domain>_db.json` or `.csv`. With one domain, any name that ends in `db` will do."""
     tables = {}
+    if set(slots) == set(multiwoz.DOMAINS):
+        members = members | multiwoz.mended_files(members)
     for name, content in members.items():
         stem = spelling_key(PurePosixPath(name).stem)
         for domain in slots:

@@ -42,6 +42,13 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\w+", text.replace("'", "").replace("&", " and ")))
 
 
+def _arrival(departure: int | None, arrival: int | None) -> int | None:
+    """Minutes since the midnight before the departure."""
+    if departure is not None and arrival is not None and arrival < departure:
+        return arrival + 24 * 60
+    return arrival
+
+
 def pointer_bucket(domain: str, count: int) -> int:
     return bisect_right(multiwoz.POINTER_STARTS.get(domain, range(1, POINTER_BUCKETS)), count)
 
@@ -65,6 +72,10 @@ class Database:
             for slot in multiwoz.BOUNDS
             if slot in self.index[domain]
         }
+        for domain in tables:
+            if all((domain, slot) in self._times for slot in multiwoz.BOUNDS):
+                journeys = zip(self._times[domain, multiwoz.LEAVE], self._times[domain, multiwoz.ARRIVE], strict=True)
+                self._times[domain, multiwoz.ARRIVE] = [_arrival(*journey) for journey in journeys]
         self.resolve = lru_cache(4096)(self._resolve)
 
     def __reduce__(self) -> tuple[type, tuple[Tables]]:

@@ -1,5 +1,6 @@
 """What is special to MultiWOZ. Each entry applies only where a dataset has that domain or slot."""
 
+import json
 import re
 from typing import Any
 
@@ -129,6 +130,21 @@ def completed_table(domain: str, rows: Any) -> Any:
         | ({"type": "multiple sports"} if row.get("type") == "mutliple sports" else {})
         for row in rows
     ]
+
+
+_TAXIS = {
+    "taxi_colors": "black white red yellow blue grey".split(),
+    "taxi_types": "toyota skoda bmw honda ford audi lexus volvo volkswagen tesla".split(),
+}
+
+
+def mended_files(files: dict[str, bytes]) -> dict[str, bytes]:
+    """The corpus's own taxi file is not valid JSON, and two of its tables lack what ConvLab adds to them."""
+    mended = {"taxi_db.json": _TAXIS}
+    for domain in _ABSENT_FROM_RELEASE:
+        if content := files.get(f"{domain}_db.json"):
+            mended[f"{domain}_db.json"] = completed_table(domain, json.loads(content))
+    return {name: json.dumps(table).encode() for name, table in mended.items()}
 
 
 def taxi_rows(table: dict[str, list[str]]) -> list[dict[str, str]]:
