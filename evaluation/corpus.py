@@ -9,12 +9,12 @@ from typing import Annotated
 import typer
 from common import HERE, print_table, save, with_interval
 
+from mlbt_convlab.benchmark.corpus_scores import Evaluation
+from mlbt_convlab.benchmark.predictions import align
+from mlbt_convlab.benchmark.system_under_test import SystemUnderTest
+from mlbt_convlab.compat.sources import dataset_path
 from mlbt_convlab.data.dataset import read_dataset
-from mlbt_convlab.data.sources import dataset_path
 from mlbt_convlab.files import read_json, write_json
-from mlbt_convlab.inference.subject import Subject
-from mlbt_convlab.scoring.corpus import Evaluation
-from mlbt_convlab.scoring.predictions import align
 
 SCORES = ("joint_accuracy", "inform", "success", "bleu", "combined")
 STYLE = ("mean_length", "distinct_trigrams", "unrequested_contacts")
@@ -28,16 +28,16 @@ def main(
 ) -> None:
     dataset = read_dataset(dataset_path("multiwoz21"), [split])
     dialogues = dataset.splits[split]
-    ours = Subject(model).replay(dataset)(dialogues)
+    ours = SystemUnderTest(model).replay(dataset)(dialogues)
     undeclared = {name: [turn | {"active_domains": None} for turn in turns] for name, turns in ours.items()}
     systems = {
         "ours": ours,
         "ours, domains judged from the state": undeclared,
-        "ours, rules off": Subject(model).replay(dataset, rules=False)(dialogues),
-        "ours, plain path": Subject(model, plain=True).replay(dataset)(dialogues),
+        "ours, rules off": SystemUnderTest(model).replay(dataset, rules=False)(dialogues),
+        "ours, plain path": SystemUnderTest(model, plain=True).replay(dataset)(dialogues),
     } | {path.stem: read_json(path) for path in peers or ()}
     results = {
-        name: Evaluation(dataset, align(raw, dialogues, dataset.tracked, name)).summary()
+        name: Evaluation(dataset, align(raw, dialogues, dataset.schema.tracked, name)).summary()
         for name, raw in systems.items()
     }
     print_table(

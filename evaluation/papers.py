@@ -15,14 +15,15 @@ from typing import Annotated, Any, NamedTuple
 import typer
 from common import HERE, print_table, processor, save
 
+from mlbt_convlab.benchmark.corpus_scores import Evaluation
+from mlbt_convlab.benchmark.predictions import align
+from mlbt_convlab.benchmark.system_under_test import SystemUnderTest
+from mlbt_convlab.compat.sources import dataset_path
 from mlbt_convlab.data.dataset import Dataset, read_dataset
-from mlbt_convlab.data.sources import dataset_path
-from mlbt_convlab.dialogue.memory import Memory
+from mlbt_convlab.dialogue.state import DialogueState
+from mlbt_convlab.dst.tracking import StateTracker
+from mlbt_convlab.engine import Exchange
 from mlbt_convlab.files import read_json
-from mlbt_convlab.inference.subject import Subject
-from mlbt_convlab.inference.tracking import StateTracker
-from mlbt_convlab.scoring.corpus import Evaluation
-from mlbt_convlab.scoring.predictions import align
 
 
 class Row(NamedTuple):
@@ -91,13 +92,15 @@ def show(title: str, rows: dict[str, dict[str, Any]], columns: tuple[str, ...]) 
 
 def efficiency(model: Path, dataset: Dataset) -> dict[str, dict[str, Any]]:
     """One turn at a time, on one thread, over the first 100 test dialogues."""
-    engine, found = Subject(model).engine(dataset), {}
+    engine, found = SystemUnderTest(model).engine(dataset), {}
     for name, decode_all in (("with the gate", False), ("without the gate", True)):
-        engine.tracker = StateTracker(engine.blueprint, engine.runtime, decode_all)
+        engine.tracker = StateTracker(engine.spec, engine.runtime, decode_all)
         decoded, started = [], time.perf_counter()
         for dialogue in dataset.splits["test"][:100]:
-            memory = Memory()
-            decoded += [engine.track([memory], [turn.heard], [turn.user]).decoded for turn in dialogue.turns]
+            memory = DialogueState()
+            decoded += [
+                engine.track([memory], [Exchange(turn.system_utterance, turn.user)]).decoded for turn in dialogue.turns
+            ]
         milliseconds = 1000 * (time.perf_counter() - started) / len(decoded)
         found[name] = {"slots_decoded": round(sum(decoded) / len(decoded), 1), "ms_a_turn": round(milliseconds, 1)}
     return found
@@ -116,7 +119,9 @@ def main(
     dataset = read_dataset(dataset_path("multiwoz21"), ["test"])
     published = {name: row.published for name, row in rows.items()} | {"mlbt-gold-states": "83.83, 67.36, 19.88"}
     evaluations = {
-        name: Evaluation(dataset, align(read_json(predictions(name)), dataset.splits["test"], dataset.tracked, name))
+        name: Evaluation(
+            dataset, align(read_json(predictions(name)), dataset.splits["test"], dataset.schema.tracked, name)
+        )
         for name in published
         if predictions(name).exists()
     }

@@ -12,15 +12,14 @@ from typing import Annotated
 import typer
 from common import print_table, save, with_interval
 
+from mlbt_convlab.benchmark import workers as batch
+from mlbt_convlab.benchmark.audit import audit
+from mlbt_convlab.benchmark.simulation_scores import summarise
+from mlbt_convlab.compat.resources import goal_model, multiwoz_database
+from mlbt_convlab.compat.sources import dataset_path
 from mlbt_convlab.data.dataset import read_dataset
-from mlbt_convlab.data.sources import dataset_path
 from mlbt_convlab.files import read_json, write_json
-from mlbt_convlab.inference.ear import BUNDLED_EAR, Ear
-from mlbt_convlab.plugin import batch
-from mlbt_convlab.plugin.loading import multiwoz_database
-from mlbt_convlab.plugin.resources import goal_model
-from mlbt_convlab.scoring.audit import audit
-from mlbt_convlab.scoring.simulated import summarise
+from mlbt_convlab.nlu.inference import BUNDLED_NLU, ActTagger
 
 SYSTEMS = ["agent", "tracker-rule", "tracker-policy", "rule", "damd"]
 SCORES = ("complete", "success", "book_rate", "inform_f1", "turns")
@@ -28,7 +27,7 @@ SCORES = ("complete", "success", "book_rate", "inform_f1", "turns")
 
 def ear_f1() -> dict[str, float]:
     """Micro F1 against the test split's official acts, whole and without their values."""
-    ear, counts = Ear(BUNDLED_EAR), Counter[tuple[str, str]]()
+    ear, counts = ActTagger(BUNDLED_NLU), Counter[tuple[str, str]]()
     for dialogue in read_dataset(dataset_path("multiwoz21"), ["test"]).splits["test"]:
         context: list[str] = []
         for turn in dialogue.turns:

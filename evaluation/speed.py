@@ -22,10 +22,10 @@ import typer
 from common import HERE, print_table, processor, save
 
 import mlbt_convlab
+from mlbt_convlab.benchmark import workers
+from mlbt_convlab.compat.sources import dataset_path
 from mlbt_convlab.data.dataset import Dataset, Dialogue, read_dataset
-from mlbt_convlab.data.sources import dataset_path
 from mlbt_convlab.files import read_json
-from mlbt_convlab.plugin import batch
 
 MLBT = [sys.executable, "-m", "mlbt_convlab"]
 Rows = list[tuple[str, float, float, str]]
@@ -59,18 +59,20 @@ def turn_times(part: Any, dialogues: Iterable[Dialogue]) -> list[float]:
         part.init_session()
         for turn in dialogue.turns:
             call = (
-                (part.response, turn.user) if hasattr(part, "response") else (part.update_turn, turn.heard, turn.user)
+                (part.response, turn.user)
+                if hasattr(part, "response")
+                else (part.update_turn, turn.system_utterance, turn.user)
             )
             times.append(1000 * seconds(*call))
     return times
 
 
 def turns() -> Rows:
-    batch.use_one_thread()
+    workers.use_one_thread()
     agent = mlbt_convlab.MLBTAgent()
-    from mlbt_convlab.plugin.damd import DamdAgent
+    from mlbt_convlab.compat.damd import DamdAgent
 
-    with batch.quietly():
+    with workers.quietly():
         damd = DamdAgent()
     rows: Rows = []
     for name, dialogues in short_and_long(12):
@@ -84,7 +86,7 @@ def tracker() -> Rows:
     import torch
     from transformers import T5ForConditionalGeneration
 
-    batch.use_one_thread()
+    workers.use_one_thread()
     t5, tokens = (
         T5ForConditionalGeneration.from_pretrained("google-t5/t5-small").eval(),
         torch.randint(5, 9000, (1, 150)),
@@ -95,13 +97,13 @@ def tracker() -> Rows:
 
 
 def _dialogues_a_second(system: str, count: int) -> float:
-    setting = batch.Setting(system)
-    list(batch.simulate(setting, [0]))
-    return count / seconds(list, batch.simulate(setting, batch.dialogue_seeds(1, count)))
+    setting = workers.Setting(system)
+    list(workers.simulate(setting, [0]))
+    return count / seconds(list, workers.simulate(setting, workers.dialogue_seeds(1, count)))
 
 
 def simulation() -> Rows:
-    batch.use_one_thread()
+    workers.use_one_thread()
     rates = _dialogues_a_second("agent", 150), _dialogues_a_second("damd", 30)
     return [("`mlbt simulate`, our agent and DAMD", *rates, "dialogues/s")]
 
@@ -116,16 +118,16 @@ def busy_core() -> Rows:
 
 
 def evaluation() -> Rows:
-    from mlbt_convlab.inference.replay import Replay
-    from mlbt_convlab.inference.subject import Subject
+    from mlbt_convlab.benchmark.corpus_predictor import CorpusPredictor
+    from mlbt_convlab.benchmark.system_under_test import SystemUnderTest
 
     dataset, states = corpus(), []
 
-    def run(replay: Replay) -> None:
+    def run(replay: CorpusPredictor) -> None:
         states.append([turn["state"] for turns in replay(dataset.splits["test"]).values() for turn in turns])
 
-    batched = Subject().replay(dataset)
-    times = seconds(run, batched), seconds(run, Replay(batched.engine, batch_size=1))
+    batched = SystemUnderTest().replay(dataset)
+    times = seconds(run, batched), seconds(run, CorpusPredictor(batched.engine, batch_size=1))
     same = 100 * np.mean([one == other for one, other in zip(*states, strict=True)])
     return [(f"`mlbt evaluate`, batched and turn by turn ({same:.1f}% same states)", *times, "s")]
 
@@ -134,20 +136,20 @@ def _training_rate(tuned: bool) -> float:
     from mlbt_convlab.config import load_config
     from mlbt_convlab.data.batches import Batcher
     from mlbt_convlab.data.corpus import load_corpus
-    from mlbt_convlab.network.attention import Attention
+    from mlbt_convlab.model.attention import Attention
     from mlbt_convlab.training import hardware, start
     from mlbt_convlab.training.stepping import Stepper
 
     config = load_config("default", ["data.limit=600"])
     examples = load_corpus(config.data)
-    blueprint, _ = start.design(config, examples)
+    spec, _ = start.design(config, examples)
     Attention.fused = not tuned
     if tuned:
         hardware.keep_freed_memory()
     machine = hardware.Hardware.choose("cpu", "auto" if tuned else "fp32")
-    stepper = Stepper(start.starting_network(blueprint), config.training, machine)
-    parts = config, blueprint.schema, blueprint.vocabulary, blueprint.encoder
-    batcher = Batcher(*parts, examples.train, start.augmenter(blueprint), sort=tuned)
+    stepper = Stepper(start.starting_network(spec), config.training, machine)
+    parts = config, spec.schema, spec.vocabulary, spec.encoder
+    batcher = Batcher(*parts, examples.train, start.augmenter(spec), sort=tuned)
     times = [seconds(lambda step=step: stepper(batcher.batch(step), step, 0.5)) for step in range(36 if tuned else 12)]
     return config.training.batch_size / np.mean(times[3:])
 

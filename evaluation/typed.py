@@ -11,8 +11,8 @@ import typer
 from common import HERE, print_table, read_lines, save
 
 from mlbt_convlab import MLBTTracker
-from mlbt_convlab.dialogue.state import filled
-from mlbt_convlab.scoring.states import wrong_pairs
+from mlbt_convlab.benchmark.state_metrics import wrong_pairs
+from mlbt_convlab.dialogue.belief import filled
 
 SETS = ["typed_turns", "typed_turns_fresh"]
 

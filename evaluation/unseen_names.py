@@ -17,14 +17,14 @@ from random import Random
 import typer
 from common import print_table, save, with_interval
 
+from mlbt_convlab.benchmark.corpus_scores import Evaluation
+from mlbt_convlab.benchmark.predictions import align
+from mlbt_convlab.benchmark.system_under_test import SystemUnderTest
+from mlbt_convlab.compat.sources import dataset_path
 from mlbt_convlab.data.dataset import Dataset, Dialogue, read_dataset
-from mlbt_convlab.data.sources import dataset_path
 from mlbt_convlab.dialogue import multiwoz
+from mlbt_convlab.dialogue.belief import spelling_key
 from mlbt_convlab.dialogue.database import Database
-from mlbt_convlab.dialogue.state import spelling_key
-from mlbt_convlab.inference.subject import Subject
-from mlbt_convlab.scoring.corpus import Evaluation
-from mlbt_convlab.scoring.predictions import align
 
 STARTS = """amber ald bram calder dun elder fenn gars hollin inger kel lark marl nether orms pen quen ravens sel thorn
     ux wen""".split()
@@ -53,7 +53,7 @@ class Renamer:
         self._by_key = {spelling_key(old): new for old, new in self._new.items()}
         forms = [re.escape(old).replace("'", "'?") for old in sorted(self._new, key=len, reverse=True)]
         self._pattern = re.compile(rf"\b(?:{'|'.join(forms)})(?!\w)", re.IGNORECASE)
-        self._database = Database(dataset.tables)
+        self._database = Database(dataset.tables, dataset.schema)
 
     def text(self, text: str) -> str:
         return self._pattern.sub(lambda found: self._by_key[spelling_key(found[0])], text)
@@ -66,14 +66,17 @@ class Renamer:
         for domain, column in tables:
             keys = self._database.resolve(domain, column, value)
             if len(keys) == 1:
-                new = self.text(self._database.spelling(domain, column, keys[0]).lower().removeprefix("the "))
+                new = self.text(self._database.columns[domain][column].spellings[keys[0]].lower().removeprefix("the "))
                 if new.split()[0] in said:
                     return new
         return value
 
     def dialogue(self, dialogue: Dialogue) -> Dialogue:
-        turns = [replace(turn, heard=self.text(turn.heard), user=self.text(turn.user)) for turn in dialogue.turns]
-        said = " ".join(f"{turn.heard} {turn.user}" for turn in turns).lower()
+        turns = [
+            replace(turn, system_utterance=self.text(turn.system_utterance), user=self.text(turn.user))
+            for turn in dialogue.turns
+        ]
+        said = " ".join(f"{turn.system_utterance} {turn.user}" for turn in turns).lower()
         for turn in turns:
             turn.state = {
                 pair: "|".join(self._label(pair[1], option, said) for option in value.split("|"))
@@ -85,7 +88,7 @@ class Renamer:
 
 
 def main(model: Path | None = None, split: str = "test", keep: bool = False) -> None:
-    dataset, subject = read_dataset(dataset_path(multiwoz.DATASET), [split]), Subject(model)
+    dataset, subject = read_dataset(dataset_path(multiwoz.DATASET), [split]), SystemUnderTest(model)
     renamer = Renamer(dataset)
     renamed = [renamer.dialogue(dialogue) for dialogue in dataset.splits[split]]
     tables = {
@@ -99,7 +102,7 @@ def main(model: Path | None = None, split: str = "test", keep: bool = False) -> 
         ("New names, in no table", dataset, renamed),
     ):
         predictions = subject.replay(data, replies=False)(dialogues)
-        results[name] = Evaluation(data, align(predictions, dialogues, data.tracked, name)).summary()
+        results[name] = Evaluation(data, align(predictions, dialogues, data.schema.tracked, name)).summary()
     first = results["Original names"]["joint_accuracy"]
     rows = [
         (name, with_interval(one, "joint_accuracy"), f"{first - one['joint_accuracy']:.1f}")

@@ -18,6 +18,9 @@ TrackerSource = Literal["self", "context", "history", "state", "user"]
 ReplySource = Literal["self", "context", "history", "user", "slots", "database"]
 
 
+_IMPLIED_BY_FORMAT_1: dict[str, Any] = {"data": {"conventions": "multiwoz"}}
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
@@ -111,6 +114,7 @@ class DataConfig(Section):
     teachers: list[str] = []
     limit: Size | None = None
     replies: Literal["grounded", "matched"] = "grounded"
+    conventions: Literal["inferred", "multiwoz"] = "inferred"
     min_word_count: Size = 4
 
 
@@ -153,6 +157,13 @@ def parse_config(settings: Any, source: object) -> Config:
         return Config.model_validate(settings)
     except ValidationError as error:
         raise MLBTError(f"{source}: {_describe(error.errors()[0])}") from error
+
+
+def saved_config(settings: Any, format_version: int, source: object) -> Config:
+    """The configuration in a bundle or a checkpoint. Keys that its format lacks get the values that it implied."""
+    if format_version == 1 and isinstance(settings, dict):
+        settings = _merged(_IMPLIED_BY_FORMAT_1, settings)
+    return parse_config(settings, source)
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -30,17 +30,24 @@ def read_bytes(path: Path) -> bytes:
         raise MLBTError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def parse_json(content: bytes, source: object) -> Any:
-    # Parsing makes no cycles, and collecting during it takes longer than a corpus's parse itself.
+@contextmanager
+def paused_collection() -> Iterator[None]:
+    """Parsing makes no cycles, and collecting garbage during it takes longer than a corpus's parse itself."""
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise MLBTError(f"{source} is not valid JSON: {error}") from error
+        yield
     finally:
         if collecting:
             gc.enable()
+
+
+def parse_json(content: bytes, source: object) -> Any:
+    try:
+        with paused_collection():
+            return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise MLBTError(f"{source} is not valid JSON: {error}") from error
 
 
 def read_json(path: Path) -> Any:

@@ -8,14 +8,14 @@ from pathlib import Path
 import typer
 
 from mlbt_convlab import activate
+from mlbt_convlab.benchmark.workers import quietly
+from mlbt_convlab.compat.sources import dataset_path
 from mlbt_convlab.data.dataset import read_dataset
-from mlbt_convlab.data.sources import dataset_path
-from mlbt_convlab.plugin.batch import quietly
 
 
 def main(out: Path, dialogues: int = 1500) -> None:
     activate()
-    from mlbt_convlab.plugin.synthesis import write_synthetic_dataset
+    from mlbt_convlab.benchmark.synthesis import write_synthetic_dataset
 
     with quietly():
         write_synthetic_dataset(out, read_dataset(dataset_path("multiwoz21"), splits=()), dialogues)

@@ -8,9 +8,9 @@ import torch
 from hypothesis import settings
 from library import TINY, write_library
 
+from mlbt_convlab.compat import sources
+from mlbt_convlab.compat.setup import ensure_convlab
 from mlbt_convlab.config import load_config
-from mlbt_convlab.data import sources
-from mlbt_convlab.plugin.setup import ensure_convlab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

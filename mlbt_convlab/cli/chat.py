@@ -42,16 +42,16 @@ def chat(
     as_json: Json = False,
 ) -> None:
     """Talk to the agent in the terminal, or pipe in one turn a line."""
-    from mlbt_convlab.dialogue.state import filled
-    from mlbt_convlab.inference import conversation
-    from mlbt_convlab.plugin.loading import load_engine
-    from mlbt_convlab.plugin.setup import ensure_convlab
+    from mlbt_convlab.compat.setup import ensure_convlab
+    from mlbt_convlab.components import conversation
+    from mlbt_convlab.components.loading import load_engine
+    from mlbt_convlab.dialogue.belief import filled
 
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     if model is None:
         ensure_convlab(note)
     engine = load_engine(model, device, _table_files(table or []))
-    if not engine.blueprint.can_reply:
+    if not engine.spec.can_reply:
         note("This model is a tracker only, so each turn shows the state and no reply.")
     state = conversation.new_state(engine.schema)
     for turn in _turns():
@@ -62,7 +62,7 @@ def chat(
             continue
         result: dict[str, Any] = {"response": None, "acts": []}
         try:
-            if engine.blueprint.can_reply:
+            if engine.spec.can_reply:
                 reply = conversation.respond(engine, state, turn)
                 result = {"response": reply.text, "acts": reply.acts}
             else:

@@ -12,7 +12,7 @@ from mlbt_convlab.errors import MLBTError
 
 def setup() -> None:
     """Get ConvLab and its data ready, and say what was found."""
-    from mlbt_convlab.plugin.setup import set_up
+    from mlbt_convlab.compat.setup import set_up
 
     set_up(print)
 
@@ -24,7 +24,7 @@ def run(
     import runpy
 
     from mlbt_convlab import activate
-    from mlbt_convlab.plugin.setup import ensure_convlab
+    from mlbt_convlab.compat.setup import ensure_convlab
 
     if not script.is_file():
         raise MLBTError(f"There is no script {script}")

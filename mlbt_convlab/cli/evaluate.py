@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from mlbt_convlab.cli.shared import Data, Device, Json, Limit, Model, Report, check_outputs, print_scores
+from mlbt_convlab.cli.shared import Data, Device, Json, Limit, Model, Report, print_scores
 from mlbt_convlab.errors import MLBTError
+from mlbt_convlab.outputs import check_outputs
 
 _SHOWN = ("joint_accuracy", "slot_accuracy", "slot_f1", "inform", "success", "bleu", "combined")
 
@@ -36,21 +37,21 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a model, or anyone's predictions, on a corpus."""
+    from mlbt_convlab.benchmark.corpus_scores import Evaluation
+    from mlbt_convlab.benchmark.predictions import align
+    from mlbt_convlab.compat.sources import dataset_path
     from mlbt_convlab.data.dataset import read_dataset
-    from mlbt_convlab.data.sources import dataset_path
     from mlbt_convlab.dialogue.multiwoz import DATASET
     from mlbt_convlab.files import read_json, write_json
-    from mlbt_convlab.scoring.corpus import Evaluation
-    from mlbt_convlab.scoring.predictions import align
 
     if predictions and (model or gold_states or plain or not rules):
         raise MLBTError("--predictions scores a file, so it takes no --model, --gold-states, --plain or --no-rules")
     subject = None
     if not predictions:
-        from mlbt_convlab.inference.subject import Subject
+        from mlbt_convlab.benchmark.system_under_test import SystemUnderTest
 
-        subject = Subject(model, device, plain)
-    name = data or (subject.blueprint.config.data.dataset if subject else DATASET)
+        subject = SystemUnderTest(model, device, plain)
+    name = data or (subject.spec.config.data.dataset if subject else DATASET)
     check_outputs([save_predictions, report], [predictions, dataset_path(name)])
     raw = read_json(predictions) if predictions else None
     dataset = read_dataset(dataset_path(name), [split], limit)
@@ -62,10 +63,10 @@ def evaluate(
     if save_predictions:
         write_json(save_predictions, raw)
     source = predictions or model or "The bundled model"
-    evaluation = Evaluation(dataset, align(raw, dialogues, dataset.tracked, source, partial=limit is not None))
+    evaluation = Evaluation(dataset, align(raw, dialogues, dataset.schema.tracked, source, partial=limit is not None))
     summary = evaluation.summary()
     if report:
-        from mlbt_convlab.scoring.reports import write_corpus_report
+        from mlbt_convlab.benchmark.reports import write_corpus_report
 
         maps = subject.attention_maps(dataset, dialogues) if subject else []
         write_corpus_report(report, f"{Path(source).name} on {Path(name).name}, {split}", evaluation, summary, maps)

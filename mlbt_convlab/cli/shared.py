@@ -1,5 +1,6 @@
 """Options and output that several commands have in common."""
 
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from mlbt_convlab.errors import MLBTError
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 Model = Annotated[Path | None, typer.Option(help="A bundle's folder, in place of the bundled model.")]
 Device = Annotated[str | None, typer.Option(help="A torch device, such as cpu or cuda.")]
@@ -17,18 +18,14 @@ Data = Annotated[str | None, typer.Option(help="A unified data.zip, or a dataset
 Report = Annotated[Path | None, typer.Option(help="Write a self-contained HTML report here.")]
 
 
+def printable(text: str) -> str:
+    """`text` with its control characters written out, so that a terminal shows them and obeys none."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
 def note(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
-    """Before a long job, make sure that its results can be written and replace nothing that it reads."""
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.is_dir() or path.resolve() in taken:
-            raise MLBTError(f"Cannot write to {path}: it is a folder, or another of this command's files")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        taken.add(path.resolve())
+    """Tell the user something, on standard error."""
+    print(printable(message), file=sys.stderr)
 
 
 def print_scores(summary: Mapping[str, Any], names: Iterable[str]) -> None:

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from mlbt_convlab.cli.shared import Device, Json, Model, Report, check_outputs, note, print_scores
+from mlbt_convlab.cli.shared import Device, Json, Model, Report, note, print_scores
+from mlbt_convlab.outputs import check_outputs
 
 _SYSTEM_HELP = "agent, tracker-rule, tracker-policy, rule, damd, or your own as module:factory."
 _SHOWN = ("complete", "success", "book_rate", "inform_f1", "turns")
@@ -51,11 +52,11 @@ def simulate(
     from rich.console import Console
     from rich.progress import track
 
+    from mlbt_convlab.benchmark import workers as batch
+    from mlbt_convlab.benchmark.simulation_scores import summarise
+    from mlbt_convlab.compat.resources import goal_model
+    from mlbt_convlab.compat.setup import ensure_convlab, ensure_goal_model
     from mlbt_convlab.files import write_bytes
-    from mlbt_convlab.plugin import batch
-    from mlbt_convlab.plugin.resources import goal_model
-    from mlbt_convlab.plugin.setup import ensure_convlab, ensure_goal_model
-    from mlbt_convlab.scoring.simulated import summarise
 
     check_outputs([transcripts, report])
     ensure_convlab(note)
@@ -76,7 +77,7 @@ def simulate(
     if transcripts:
         write_bytes(transcripts, "".join(json.dumps(one, default=str) + "\n" for one in results).encode())
     if report:
-        from mlbt_convlab.scoring.reports import write_simulation_report
+        from mlbt_convlab.benchmark.reports import write_simulation_report
 
         write_simulation_report(report, summary, results)
     if as_json:

@@ -9,12 +9,13 @@ from typing import Any
 
 from mlbt_convlab.config import AugmentationConfig
 from mlbt_convlab.data import phrases
-from mlbt_convlab.data.examples import Example
-from mlbt_convlab.data.improvising import Improviser
-from mlbt_convlab.data.inputs import Observation
+from mlbt_convlab.data.examples import Example, state_before
+from mlbt_convlab.data.synthetic_turns import Improviser
 from mlbt_convlab.dialogue import multiwoz
-from mlbt_convlab.dialogue.state import Pair, filled, is_specific, spelling_key
+from mlbt_convlab.dialogue.acts import DialogueAct
+from mlbt_convlab.dialogue.belief import Pair, filled, is_specific, spelling_key
 from mlbt_convlab.dialogue.text import normalise
+from mlbt_convlab.model.inputs import Observation, observe
 
 _OPEN_SLOTS = ("name", "food", "department", *multiwoz.TAXI_PLACES)
 _ONSETS = "b c d f g h j k l m n p r s t v w z br ch cl cr gr sh st th tr".split()
@@ -33,12 +34,8 @@ class Sample:
 
 
 def sample_of(dialogue: list[Example], index: int) -> Sample:
-    example, last = dialogue[index], dialogue[index - 1] if index else None
-    history = [text for earlier in dialogue[:index] for text in (earlier.heard, earlier.user)] + [example.heard]
-    requests = [(domain, slot) for intent, domain, slot in (last.acts if last else ()) if intent == "request"]
-    state, domain = (filled(last.state), last.domain) if last else ({}, "")
-    seen = Observation(state, requests, example.offered, domain, history, example.user)
-    return Sample(seen, filled(example.state), example)
+    example = dialogue[index]
+    return Sample(observe(state_before(dialogue, index), example.user), filled(example.state), example)
 
 
 @lru_cache(8192)
@@ -91,7 +88,7 @@ class Augmenter:
             seen.user, sample.state = normalise(turn.user), seen.state | turn.changes
             seen.history[-1] = seen.history[-1] if turn.heard is None else turn.heard
             domain = next(iter(turn.changes), (seen.domain or sample.example.domain,))[0]
-            acts = [["inform", *pair] for pair in turn.changes]
+            acts = [DialogueAct("inform", *pair) for pair in turn.changes]
             sample.example = replace(sample.example, acts=acts, domain=domain, plan=None, sentences=[])
 
     def _swap_stated(self, sample: Sample, random: Random) -> None:

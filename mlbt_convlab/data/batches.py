@@ -10,11 +10,11 @@ import numpy as np
 from mlbt_convlab.config import Config
 from mlbt_convlab.data.augmentation import Augmenter, Sample, sample_of
 from mlbt_convlab.data.examples import Example
-from mlbt_convlab.data.inputs import Encoded, InputEncoder, padded, stacked
-from mlbt_convlab.data.vocabulary import NO_VALUE, Vocabulary, multi_hot
-from mlbt_convlab.dialogue import sequence
+from mlbt_convlab.dialogue.belief import DONTCARE, spelling_key
 from mlbt_convlab.dialogue.schema import Schema
-from mlbt_convlab.dialogue.state import DONTCARE, spelling_key
+from mlbt_convlab.model import sequence
+from mlbt_convlab.model.inputs import Encoded, InputEncoder, padded, stacked
+from mlbt_convlab.model.vocabulary import NO_VALUE, Vocabulary, multi_hot
 
 _SORTING_POOL = 50
 """How many batches' worth of turns are sorted by length together."""
@@ -46,7 +46,7 @@ class Batcher:
         self._units_per_batch = max(1, round(self.config.training.batch_size * len(self._units) / turn_count))
         self.steps_per_epoch = -(-len(self._units) // self._units_per_batch)
         self._order: tuple[int, list[list[int]]] = (-1, [])
-        self._request_ids = {("request", *pair): index for index, pair in enumerate(self.schema.request_pairs)}
+        self._request_ids = {("request", *pair, ""): index for index, pair in enumerate(self.schema.request_pairs)}
         self._act_ids = {act: index for index, act in enumerate(sequence.user_act_labels(self.schema))}
 
     def _length(self, dialogue: list[Example], index: int) -> int:
@@ -133,6 +133,7 @@ class Batcher:
         if not self.config.network.generator_layers:
             return {}
         vocabulary = self.vocabulary
+        label_ids = {label: at for at, label in enumerate(vocabulary.system_acts)}
         replies = {row: sentences for row, example in enumerate(examples) if (sentences := self._sentences(example))}
         words = [
             [vocabulary.word_ids.get(word, sequence.UNKNOWN_WORD) for sentence, _ in reply for word in sentence]
@@ -141,11 +142,9 @@ class Batcher:
         return {
             "pointer": np.array([example.pointer or [0] * len(self.schema.domains) for example in examples]),
             "features": multi_hot([example.features for example in examples], vocabulary.feature_ids),
-            "plan": multi_hot([example.plan or () for example in examples], vocabulary.move_ids),
+            "plan": multi_hot([example.plan or () for example in examples], label_ids),
             "has_plan": np.array([example.plan is not None for example in examples], np.float32),
             "reply_rows": np.array(list(replies), np.int64),
-            "said": multi_hot(
-                [[m for _, said in reply for m in said] for reply in replies.values()], vocabulary.move_ids
-            ),
+            "said": multi_hot([[m for _, said in reply for m in said] for reply in replies.values()], label_ids),
             "reply": padded([[sequence.START_WORD, *ids, sequence.END_WORD] for ids in words]),
         }

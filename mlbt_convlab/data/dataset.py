@@ -8,7 +8,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from mlbt_convlab.dialogue import multiwoz
-from mlbt_convlab.dialogue.state import Belief, Pair, filled, spelling_key
+from mlbt_convlab.dialogue.belief import Belief, Pair, filled, spelling_key
+from mlbt_convlab.dialogue.conventions import infer_schema
+from mlbt_convlab.dialogue.schema import Schema
 from mlbt_convlab.dialogue.tables import TABLE_SUFFIXES, Tables, parse_table
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.files import parse_json
@@ -31,7 +33,7 @@ class Annotation(NamedTuple):
 class Turn:
     """A user's turn, with the system's turns before and after it."""
 
-    heard: str
+    system_utterance: str
     user: str
     user_acts: list[Annotation]
     state: dict[Pair, str]
@@ -51,8 +53,7 @@ class Dialogue:
 
 @dataclass
 class Dataset:
-    slots: dict[str, list[str]]
-    tracked: dict[str, list[str]]
+    schema: Schema
     possible_values: dict[Pair, list[str]]
     tables: Tables
     splits: dict[str, list[Dialogue]]
@@ -106,7 +107,7 @@ def _turns(raw: list[Any], dataset: Dataset) -> list[Turn]:
             speaker, text = _get(turn, "speaker", str), _get(turn, "utterance", str)
             acts = _annotations(turn)
             if speaker == "user":
-                turns.append(Turn(heard, text, acts, _state(turn, dataset.tracked)))
+                turns.append(Turn(heard, text, acts, _state(turn, dataset.schema.tracked)))
                 heard = ""
             elif speaker == "system":
                 if turns and not heard:
@@ -145,7 +146,8 @@ def _from_ontology(ontology: Any) -> Dataset:
         for domain in described
         for slot, details in described[domain].items()
     }
-    return Dataset({domain: names for domain, names in slots.items() if names}, tracked, values, {}, {})
+    schema = Schema(slots={domain: names for domain, names in slots.items() if names}, tracked=tracked)
+    return Dataset(infer_schema(schema, {slot: known for (_, slot), known in values.items()}), values, {}, {})
 
 
 def _read_members(path: Path) -> dict[str, bytes]:
@@ -185,7 +187,7 @@ def read_dataset(path: Path, splits: Collection[str] = SPLITS, limit: int | None
     place = "ontology.json"
     try:
         dataset = _from_ontology(parse_json(members[place], f"{place} in {path}"))
-        dataset.tables = _tables(members, dataset.slots)
+        dataset.tables = _tables(members, dataset.schema.slots)
         dataset.splits = {split: [] for split in splits}
         place = "dialogues.json"
         dialogues = parse_json(members.pop(place), f"{place} in {path}")

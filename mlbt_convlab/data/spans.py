@@ -10,9 +10,9 @@ from spacy.matcher import PhraseMatcher
 
 from mlbt_convlab.data.dataset import Annotation, Dataset
 from mlbt_convlab.dialogue import multiwoz
+from mlbt_convlab.dialogue.belief import Pair, is_specific
 from mlbt_convlab.dialogue.clock import NUMBER_WORDS, minutes
-from mlbt_convlab.dialogue.database import Database, value_key
-from mlbt_convlab.dialogue.state import Pair, is_specific
+from mlbt_convlab.dialogue.database import Database
 
 _FREE_TEXT = ("name", "address")
 _IDENTIFYING = (*_FREE_TEXT, "department")
@@ -36,7 +36,7 @@ class Span(NamedTuple):
 
 class SpanFinder:
     def __init__(self, dataset: Dataset, database: Database) -> None:
-        self._slots, self._database = dataset.slots, database
+        self._slots, self._schema = dataset.schema.slots, database.schema
         self._english = spacy.blank("en")
         self._matcher = PhraseMatcher(self._english.vocab, attr="LOWER")
         self._meanings: dict[int, list[tuple[str, str, str, bool]]] = {}
@@ -78,7 +78,7 @@ class SpanFinder:
                     options,
                     key=lambda m: (
                         domains.index(m[0]) if m[0] in domains else len(domains),
-                        value_key(m[1], state.get(m[:2], "")) != value_key(m[1], m[2]),
+                        self._schema.slot(m[1]).key(state.get(m[:2], "")) != self._schema.slot(m[1]).key(m[2]),
                     ),
                 )
                 if not multiwoz.NOT_VALUES.match(text, start):

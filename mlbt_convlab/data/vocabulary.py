@@ -1,92 +1,68 @@
-"""The output vocabularies, all counted from the training split."""
+"""Counting a model's output vocabularies from the training split."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from itertools import chain
 
 from mlbt_convlab.data.examples import Corpus
-from mlbt_convlab.data.inputs import InputEncoder
-from mlbt_convlab.dialogue import moves
-from mlbt_convlab.dialogue.state import DONTCARE, changed_pairs, filled, spelling_key
+from mlbt_convlab.dialogue.belief import DONTCARE, Pair, changed_pairs, filled, spelling_key
+from mlbt_convlab.dialogue.templates import is_placeholder
+from mlbt_convlab.model.inputs import InputEncoder
+from mlbt_convlab.model.vocabulary import NO_VALUE, Vocabulary
 
-NO_VALUE = "none"
-"""What a model without a gate decodes for an empty slot."""
 _SPECIAL_WORDS = ["<pad>", "<unk>", "<s>", "</s>"]
 _MAX_PLANS = 2000
+_LEAST_SPELLING_COUNT = 3
 
 
-@dataclass(frozen=True)
-class Vocabulary:
-    value_tokens: list[int]
-    """The tokens that the value decoder can write without copying."""
-    values: dict[str, dict[str, list[str]]]
-    """The usual spellings of each slot's values, commonest first."""
-    words: list[str]
-    moves: list[str]
-    features: list[str]
-    plans: list[list[str]]
-    """The sets of moves that the policy chooses among, commonest first."""
-
-    @cached_property
-    def word_ids(self) -> dict[str, int]:
-        return {word: index for index, word in enumerate(self.words)}
-
-    @cached_property
-    def move_ids(self) -> dict[str, int]:
-        return {move: index for index, move in enumerate(self.moves)}
-
-    @cached_property
-    def feature_ids(self) -> dict[str, int]:
-        return {feature: index for index, feature in enumerate(self.features)}
-
-
-def multi_hot(rows: Sequence[Iterable[object]], ids: Mapping[Any, int]) -> NDArray[np.float32]:
-    """One row for each set of labels. Unknown labels are passed over."""
-    array = np.zeros((len(rows), max(len(ids), 1)), np.float32)
-    for target, labels in zip(array, rows, strict=True):
-        target[[ids[label] for label in labels if label in ids]] = 1
-    return array
+def _value_counts(corpus: Corpus) -> dict[Pair, Counter[str]]:
+    counts: dict[Pair, Counter[str]] = {pair: Counter() for pair in corpus.schema.pairs}
+    for dialogue in corpus.train:
+        before: dict[Pair, str] = {}
+        for example in dialogue:
+            after = filled(example.state)
+            for pair in changed_pairs(before, after):
+                counts[pair][after.get(pair, DONTCARE)] += 1
+            before = after
+    return counts
 
 
 def _spellings(corpus: Corpus) -> dict[str, dict[str, list[str]]]:
     """The labels' spelling of a value where it is not a one-off, else the table's or the ontology's."""
-    counts: dict[tuple[str, str], Counter[str]] = {pair: Counter() for pair in corpus.schema.pairs}
-    for dialogue in corpus.train:
-        states = [filled(example.state) for example in dialogue]
-        for before, after in zip([{}, *states], states, strict=False):
-            for pair in changed_pairs(before, after):
-                counts[pair][after.get(pair, DONTCARE)] += 1
     found: dict[str, dict[str, list[str]]] = {}
-    for (domain, slot), count in counts.items():
-        listed = [row[slot] for row in corpus.tables.get(domain, ()) if slot in row]
-        listed += corpus.possible_values.get(domain, {}).get(slot, [])
+    for (domain, slot), counts in _value_counts(corpus).items():
+        spellings = [value for value, count in counts.most_common() if count >= _LEAST_SPELLING_COUNT]
+        spellings += [row[slot] for row in corpus.tables.get(domain, ()) if slot in row]
+        spellings += corpus.possible_values.get(domain, {}).get(slot, [])
         by_key: dict[str, str] = {}
-        for value in [value for value, times in count.most_common() if times > 2] + listed:
+        for value in spellings:
             by_key.setdefault(spelling_key(value), value.lower())
         found.setdefault(domain, {})[slot] = [value for value in by_key.values() if value != DONTCARE]
     return found
 
 
 def build_vocabulary(corpus: Corpus, encoder: InputEncoder, min_word_count: int) -> Vocabulary:
-    examples = [example for dialogue in corpus.train for example in dialogue]
-    values = _spellings(corpus)
-    labelled = {value for example in examples for value in filled(example.state).values()}
-    labelled |= {value for slots in values.values() for known in slots.values() for value in known}
-    tokens = {token for value in (*labelled, NO_VALUE, DONTCARE) for token in encoder.ids(value)}
-    counts = Counter(word for example in examples for words, _ in example.sentences for word in words)
-    words = sorted(word for word, count in counts.items() if count >= min_word_count or moves.is_placeholder(word))
-    plans = Counter(tuple(example.plan) for example in examples if example.plan)
-    said = {move for example in examples for _, made in example.sentences for move in made}
+    """The vocabularies of `corpus`. Words rarer than `min_word_count` stay out of the generator's."""
+    spellings, values = _spellings(corpus), {NO_VALUE, DONTCARE}
+    for slots in spellings.values():
+        values.update(*slots.values())
+    word_counts: Counter[str] = Counter()
+    plan_counts: Counter[tuple[str, ...]] = Counter()
+    system_acts: set[str] = set()
+    features: set[str] = set()
+    for example in chain.from_iterable(corpus.train):
+        values.update(filled(example.state).values())
+        features.update(example.features)
+        if example.plan:
+            plan_counts[tuple(example.plan)] += 1
+        for sentence in example.sentences:
+            word_counts.update(sentence.words)
+            system_acts.update(sentence.acts)
+    words = sorted(word for word, count in word_counts.items() if count >= min_word_count or is_placeholder(word))
     return Vocabulary(
-        value_tokens=sorted(tokens | {encoder.start, encoder.end, encoder.unknown}),
-        values=values,
+        value_tokens=sorted({encoder.start, encoder.end, encoder.unknown}.union(*map(encoder.ids, values))),
+        values=spellings,
         words=_SPECIAL_WORDS + words if words else [],
-        moves=sorted(said),
-        features=sorted({feature for example in examples for feature in example.features}),
-        plans=[list(plan) for plan, _ in plans.most_common(_MAX_PLANS) if said.issuperset(plan)],
+        system_acts=sorted(system_acts),
+        features=sorted(features),
+        plans=[list(plan) for plan, _ in plan_counts.most_common(_MAX_PLANS) if system_acts.issuperset(plan)],
     )

@@ -1,1 +1,1 @@
-"""What a dialogue is made of: schema, state, acts, database, booking and wording. No torch, no ConvLab."""
+"""What a dialogue is made of: schema, acts, constraints, state, tables and bookings. No torch, no ConvLab."""

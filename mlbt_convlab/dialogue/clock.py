@@ -2,6 +2,7 @@
 
 import re
 
+MINUTES_A_DAY = 24 * 60
 NUMBER_WORDS = {
     word: number
     for number, word in enumerate(
@@ -37,6 +38,11 @@ _NOON = re.compile(r"\b(?:12 )?(?:noon|midday)\b")
 _STANDARD = re.compile(r"(\d\d?):(\d\d)")
 
 
+def clock_time(total: int) -> str:
+    """Minutes since midnight, as `HH:MM`."""
+    return f"{total // 60:02}:{total % 60:02}"
+
+
 def _standard(match: re.Match[str], spoken: bool) -> str:
     parts = match.groupdict()
     hour = NUMBER_WORDS.get(parts["hour"]) or int(parts["hour"])
@@ -46,8 +52,8 @@ def _standard(match: re.Match[str], spoken: bool) -> str:
     elif hour < 12 and (half or (spoken and hour <= _LATEST_AFTERNOON_GUESS)):
         hour += 12
     offset = _MINUTE_WORDS[parts["offset"].replace("-", " ")] if parts.get("offset") else int(parts.get("minute") or 0)
-    total = hour * 60 + offset if parts.get("way") != "to" else (hour * 60 - offset) % (24 * 60)
-    return f"{total // 60:02}:{total % 60:02}"
+    total = hour * 60 + offset if parts.get("way") != "to" else (hour * 60 - offset) % MINUTES_A_DAY
+    return clock_time(total)
 
 
 def standardise_times(text: str) -> str:

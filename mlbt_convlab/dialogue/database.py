@@ -1,160 +1,178 @@
-"""Indexed entity tables, searched with a belief state."""
+"""Indexed entity tables, searched with constraints."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
-from mlbt_convlab.dialogue import multiwoz
-from mlbt_convlab.dialogue.clock import minutes, standard_time
-from mlbt_convlab.dialogue.state import is_specific, spelling_key
+from mlbt_convlab.dialogue.belief import Belief
+from mlbt_convlab.dialogue.clock import MINUTES_A_DAY, minutes, standard_time
+from mlbt_convlab.dialogue.constraints import Constraint, Operator, constraints_of
+from mlbt_convlab.dialogue.names import Mention, NameIndex, close_spelling, name_words
+from mlbt_convlab.dialogue.schema import Schema, SlotRole, SlotSpec, SlotType
 from mlbt_convlab.dialogue.tables import Tables
 from mlbt_convlab.dialogue.text import plain
 
 POINTER_BUCKETS = 6
-_LETTERS_A_SLIP = 6
-_SYNONYM_KEYS = {spelling_key(other): spelling_key(value) for other, value in multiwoz.SYNONYMS.items()}
-_AMENITY_KEYS = {"free": "yes", "true": "yes", "false": "no"}
-
-Resolver = Callable[[str, str, str], Iterable[str]]
-"""From a domain, a slot and a value, the keys of the column's values that match."""
+_LIST_SEPARATOR = re.compile(r" ?[,;/|] ?")
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
-def value_key(slot: str, value: str) -> str:
-    key = spelling_key(value if value.isascii() else plain(value))
-    return (_AMENITY_KEYS if slot in multiwoz.AMENITIES else _SYNONYM_KEYS).get(key, key)
+def _magnitude(spec: SlotSpec, value: str) -> float | None:
+    """Minutes since midnight for a time, else the first number in `value`."""
+    if spec.type is SlotType.TIME:
+        return minutes(value)
+    number = _NUMBER.search(value)
+    return float(number[0]) if number else None
 
 
-def close_spelling(key: str, keys: Iterable[str]) -> str | None:
-    """The one key that `key` is a misspelling of, if there is just one. Numbers are never misspelt."""
-    if any(map(str.isdigit, key)):
-        return None
-    slips = min(len(key) // _LETTERS_A_SLIP, 2)
-    close = process.extract(key, list(keys), scorer=OSA.distance, score_cutoff=slips, limit=2)
-    return close[0][0] if len(close) == 1 or (close and close[0][1] < close[1][1]) else None
+class Column:
+    """One slot of one table, indexed by value.
 
+    Attributes:
+        rows: By the key of a value, the rows that have it.
+        spellings: By the key of a value, the table's first spelling of it.
+    """
 
-def words(text: str) -> tuple[str, ...]:
-    """The words of `plain` text, as names are compared."""
-    return tuple(re.findall(r"\w+", text.replace("'", "").replace("&", " and ")))
+    def __init__(self, spec: SlotSpec, cells: Sequence[str]) -> None:
+        """Index `cells`, which has one text for each row, empty where the value is unknown."""
+        self._spec, self._cells = spec, cells
+        self.rows: dict[str, set[int]] = {}
+        self.spellings: dict[str, str] = {}
+        rows_by_cell: dict[str, list[int]] = {}
+        for row, cell in enumerate(cells):
+            if cell:
+                rows_by_cell.setdefault(cell, []).append(row)
+        for cell, rows in rows_by_cell.items():
+            for value in self._values(cell):
+                key = spec.key(value)
+                self.rows.setdefault(key, set()).update(rows)
+                self.spellings.setdefault(key, value)
 
+    def _values(self, cell: str) -> list[str]:
+        """A cell such as "Italian, Pizza" has each of its parts as a value, and the whole."""
+        may_list = self._spec.type in (SlotType.CATEGORY, SlotType.DAY) and self._spec.role is not SlotRole.IDENTIFIER
+        return [cell, *filter(None, _LIST_SEPARATOR.split(cell))] if may_list else [cell]
 
-def _arrival(departure: int | None, arrival: int | None) -> int | None:
-    """Minutes since the midnight before the departure."""
-    if departure is not None and arrival is not None and arrival < departure:
-        return arrival + 24 * 60
-    return arrival
-
-
-def pointer_bucket(domain: str, count: int) -> int:
-    return bisect_right(multiwoz.POINTER_STARTS.get(domain, range(1, POINTER_BUCKETS)), count)
+    @cached_property
+    def magnitudes(self) -> list[float | None]:
+        """Each row's time or number."""
+        standard = standard_time if self._spec.type is SlotType.TIME else str
+        by_cell = {cell: _magnitude(self._spec, standard(cell.lower())) for cell in set(self._cells)}
+        return [by_cell[cell] for cell in self._cells]
 
 
 class Database:
-    """Entities are known by their row numbers. Instances never change, so threads may share one."""
+    """Entities, known by their row numbers. Instances never change, so threads may share one.
 
-    def __init__(self, tables: Tables) -> None:
-        self.tables = tables
-        self.index: dict[str, dict[str, dict[str, set[int]]]] = {domain: {} for domain in tables}
-        keyed = lru_cache(None)(value_key)
-        for domain, rows in tables.items():
-            for number, row in enumerate(rows):
-                for slot, value in row.items():
-                    self.index[domain].setdefault(slot, {}).setdefault(keyed(slot, value), set()).add(number)
-        self._times = {
-            (domain, slot): [minutes(standard_time(row.get(slot, "").lower())) for row in rows]
-            if not all(len(key) == 4 for key in self.index[domain][slot])
-            else [minutes(row.get(slot, "")) for row in rows]
-            for domain, rows in tables.items()
-            for slot in multiwoz.BOUNDS
-            if slot in self.index[domain]
-        }
-        for domain in tables:
-            if all((domain, slot) in self._times for slot in multiwoz.BOUNDS):
-                journeys = zip(self._times[domain, multiwoz.LEAVE], self._times[domain, multiwoz.ARRIVE], strict=True)
-                self._times[domain, multiwoz.ARRIVE] = [_arrival(*journey) for journey in journeys]
+    Attributes:
+        tables: Each domain's rows.
+        schema: What the columns mean.
+        columns: By domain and slot, the index of each column that has a value in some row.
+    """
+
+    def __init__(self, tables: Tables, schema: Schema) -> None:
+        """Index `tables`, whose columns are slots of `schema`."""
+        self.tables, self.schema = tables, schema
+        self.columns = {domain: self._columns(domain) for domain in tables}
         self.resolve = lru_cache(4096)(self._resolve)
+        self.magnitudes = lru_cache(None)(self._magnitudes)
 
-    def __reduce__(self) -> tuple[type, tuple[Tables]]:
-        return Database, (self.tables,)
+    def __reduce__(self) -> tuple[type, tuple[Tables, Schema]]:
+        """Pickle the tables without their indexes."""
+        return Database, (self.tables, self.schema)
 
-    def spelling(self, domain: str, slot: str, key: str) -> str:
-        return self.tables[domain][min(self.index[domain][slot][key])][slot]
+    def _columns(self, domain: str) -> dict[str, Column]:
+        rows, columns = self.tables[domain], {}
+        for slot in sorted(set().union(*rows)):
+            columns[slot] = Column(self.schema.slot(slot), [row.get(slot, "") for row in rows])
+        return columns
+
+    def _magnitudes(self, domain: str, slot: str) -> list[float | None]:
+        """Each row's time or number. A journey that ends after midnight ends after 24:00."""
+        columns = self.columns[domain]
+        starts = [start for start in self.schema.slots_with_role(domain, SlotRole.START) if start in columns]
+        if self.schema.slot(slot).role is not SlotRole.END or not starts:
+            return columns[slot].magnitudes
+        ends = []
+        for start, end in zip(columns[starts[0]].magnitudes, columns[slot].magnitudes, strict=True):
+            if start is not None and end is not None and end < start:
+                end += MINUTES_A_DAY
+            ends.append(end)
+        return ends
 
     def _resolve(self, domain: str, slot: str, value: str) -> tuple[str, ...]:
-        """The same value, else the values it is a short form of, else the one that is spelt almost alike."""
-        column, key = self.index[domain][slot], value_key(slot, value)
-        if key in column:
+        """The keys of the same value, else of those it is a short form of, else of the one spelt almost alike."""
+        spec, column = self.schema.slot(slot), self.columns[domain][slot]
+        key = spec.key(value)
+        if key in column.rows:
             return (key,)
-        if slot in ("name", *multiwoz.TAXI_PLACES):
-            wanted = set(words(re.sub(multiwoz.NAME_ENDINGS, "", plain(value)))) - {"the"}
-            longer = [k for k in column if wanted and wanted <= set(words(plain(self.spelling(domain, slot, k))))]
-            if longer:
-                return tuple(longer)
-        close = close_spelling(key, column)
+        if spec.type is SlotType.NAME and (longer := self._longer_names(column, value)):
+            return longer
+        close = close_spelling(key, column.rows)
         return (close,) if close else ()
 
-    def constraints(self, domain: str, values: Mapping[str, str]) -> dict[str, str]:
-        """The values that narrow a search of this table."""
-        columns = self.index.get(domain, {})
-        return {slot: value for slot, value in values.items() if slot in columns and is_specific(value)}
+    def _longer_names(self, column: Column, value: str) -> tuple[str, ...]:
+        wanted = set(name_words(self.schema.lexicon.without_ending(plain(value)))) - {"the"}
+        if not wanted:
+            return ()
+        return tuple(key for key, name in column.spellings.items() if wanted <= set(name_words(plain(name))))
 
-    def query(self, domain: str, values: Mapping[str, str], resolve: Resolver | None = None) -> list[int]:
-        """The rows that match. Times are inclusive bounds, and the row nearest the bound comes first."""
-        constraints = self.constraints(domain, values)
-        found = [
-            set().union(
-                *(
-                    self.index[domain][slot].get(key, ())
-                    for option in value.split("|")
-                    for key in (resolve or self.resolve)(domain, slot, option)
-                )
-            )
-            for slot, value in constraints.items()
-            if slot not in multiwoz.BOUNDS
-        ]
-        rows = sorted(set.intersection(*found)) if found else list(range(len(self.tables.get(domain, ()))))
-        for slot, sign in ((multiwoz.LEAVE, 1), (multiwoz.ARRIVE, -1)):
-            if (bound := minutes(constraints.get(slot, ""))) is not None:
-                times = self._times[domain, slot]
-                gaps = [(sign * (time - bound), row) for row in rows if (time := times[row]) is not None]
-                rows = [row for gap, row in sorted(gaps) if gap >= 0]
+    def constraints(self, domain: str, values: Mapping[str, str]) -> list[Constraint]:
+        """The constraints among one domain's tracked `values` that its table has a column for."""
+        columns = self.columns.get(domain, {})
+        return [constraint for constraint in constraints_of(self.schema, values) if constraint.slot in columns]
+
+    def _rows_with_any(self, domain: str, constraint: Constraint) -> set[int]:
+        column, rows = self.columns[domain][constraint.slot], set()
+        for value in constraint.values:
+            for key in self.resolve(domain, constraint.slot, value):
+                rows |= column.rows[key]
         return rows
 
-    def pointer(self, belief: Mapping[str, Mapping[str, str]], domains: Iterable[str]) -> list[int]:
-        """For each domain, the bucket of its number of matches."""
-        return [pointer_bucket(domain, len(self.query(domain, belief.get(domain, {})))) for domain in domains]
+    def _within(self, domain: str, constraint: Constraint, rows: list[int]) -> list[int]:
+        """The rows that keep a bound, nearest to it first. A bound that is no time or number keeps all."""
+        bound = _magnitude(self.schema.slot(constraint.slot), constraint.values[0])
+        if bound is None:
+            return rows
+        magnitudes, gaps = self.magnitudes(domain, constraint.slot), []
+        for row in rows:
+            if (magnitude := magnitudes[row]) is not None:
+                gap = magnitude - bound if constraint.operator is Operator.AT_LEAST else bound - magnitude
+                gaps.append((gap, row))
+        return [row for gap, row in sorted(gaps) if gap >= 0]
+
+    def search(self, domain: str, constraints: Sequence[Constraint]) -> list[int]:
+        """The rows that meet all `constraints`, in the table's order or, given a bound, nearest to it first."""
+        wanted = [self._rows_with_any(domain, one) for one in constraints if one.operator is Operator.ONE_OF]
+        rows = sorted(set.intersection(*wanted)) if wanted else list(range(len(self.tables.get(domain, ()))))
+        for constraint in constraints:
+            if constraint.operator is Operator.NONE_OF:
+                excluded = self._rows_with_any(domain, constraint)
+                rows = [row for row in rows if row not in excluded]
+        # An upper bound goes last, so that it decides the order.
+        for operator in (Operator.AT_LEAST, Operator.AT_MOST):
+            for constraint in constraints:
+                if constraint.operator is operator:
+                    rows = self._within(domain, constraint, rows)
+        return rows
+
+    def query(self, domain: str, values: Mapping[str, str]) -> list[int]:
+        """The rows that match one domain's part of a belief state."""
+        return self.search(domain, self.constraints(domain, values))
+
+    def pointer_bucket(self, domain: str, count: int) -> int:
+        """The database pointer's bucket for `count` matches."""
+        return bisect_right(self.schema.domain(domain).pointer_buckets, count)
+
+    def pointer(self, belief: Belief, domains: Iterable[str]) -> list[int]:
+        """For each of `domains`, the bucket of its number of matches."""
+        return [self.pointer_bucket(domain, len(self.query(domain, belief.get(domain, {})))) for domain in domains]
 
     @cached_property
-    def _names(self) -> dict[str, list[tuple[tuple[str, ...], str, int]]]:
-        """By first word, the full and short forms of every name, longest first."""
-        forms: dict[tuple[str, ...], tuple[str, int]] = {}
-        for ending in ("$^", multiwoz.NAME_ENDINGS):
-            for domain, rows in self.tables.items():
-                for number, row in enumerate(rows):
-                    if "name" in row:
-                        form = re.sub(ending, "", plain(row["name"]).removeprefix("the "))
-                        if form not in multiwoz.COMMON_WORDS and words(form):
-                            forms.setdefault(words(form), (domain, number))
-        # A name inside an address is no mention, so addresses are matched too, and passed over.
-        for address in {row["address"] for rows in self.tables.values() for row in rows if "address" in row}:
-            forms.setdefault(words(plain(address)) or ("",), ("", -1))
-        by_first: dict[str, list[tuple[tuple[str, ...], str, int]]] = {}
-        for parts in sorted(forms, key=len, reverse=True):
-            by_first.setdefault(parts[0], []).append((parts, *forms[parts]))
-        return by_first
+    def _names(self) -> NameIndex:
+        return NameIndex(self.tables, self.schema)
 
-    def mentions(self, text: str) -> list[tuple[str, int]]:
-        """The domain and row of each entity that `plain` text names, in order."""
-        tokens, found, at = words(text), [], 0
-        while at < len(tokens):
-            for parts, domain, row in self._names.get(tokens[at], ()):
-                if tokens[at : at + len(parts)] == parts:
-                    found += [(domain, row)] * bool(domain)
-                    at += len(parts) - 1
-                    break
-            at += 1
-        return found
+    def mentions(self, text: str) -> list[Mention]:
+        """The entities that `plain` text names, in order."""
+        return self._names.mentions(text)

@@ -1,71 +1,265 @@
-"""The domains, slots and user acts that a model knows."""
+"""The schema: a dataset's domains and slots, and what each one means."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from mlbt_convlab.dialogue import multiwoz
-from mlbt_convlab.dialogue.state import Belief, Pair
+from mlbt_convlab.dialogue.belief import Belief, Pair, spelling_key
+from mlbt_convlab.dialogue.text import plain
 
+NAME = "name"
 REFERENCE = "ref"
+CHOICE = "choice"
 BOOKING_PREFIX = "book "
+_BOOLEAN_KEYS = {"free": "yes", "true": "yes", "false": "no"}
+_NEVER = "(?!)"
 
 
-@dataclass(frozen=True)
+class SlotType(StrEnum):
+    """What a slot's values look like."""
+
+    TEXT = "text"
+    NAME = "name"
+    CATEGORY = "category"
+    BOOLEAN = "boolean"
+    NUMBER = "number"
+    AMOUNT = "amount"
+    CODE = "code"
+    DAY = "day"
+    TIME = "time"
+
+
+class SlotRole(StrEnum):
+    """What a slot does in a search or a booking."""
+
+    ATTRIBUTE = "attribute"
+    IDENTIFIER = "identifier"
+    KIND = "kind"
+    CONTACT = "contact"
+    ORIGIN = "origin"
+    DESTINATION = "destination"
+    START = "start"
+    END = "end"
+    DETAIL = "detail"
+    REFERENCE = "reference"
+    MATCH_COUNT = "match_count"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlotSpec:
+    """The meaning of a slot, in every domain that has it.
+
+    Attributes:
+        type: What its values look like.
+        role: What it does in a search or a booking.
+        open: Whether users give values that no list holds.
+        synonyms: Other names for the slot, such as a table's headers.
+        value_synonyms: From other spellings of a value to the table's.
+        display: From the table's spelling of a value to the one that a reply uses.
+        capitalised: A pattern for the values that a reply capitalises.
+        earliest: For a time, the one before which an hour is taken to be after noon.
+        question_cue: A pattern for how the system asks for the slot. Empty means its name.
+        request_cue: A pattern for how a user asks for the slot. Empty means its name.
+        mention_cue: For a boolean that replies put into words, a pattern for those words.
+        value_pattern: A pattern for values that can be found without a table.
+    """
+
+    type: SlotType = SlotType.TEXT
+    role: SlotRole = SlotRole.ATTRIBUTE
+    open: bool = False
+    synonyms: list[str] = field(default_factory=list)
+    value_synonyms: dict[str, str] = field(default_factory=dict)
+    display: dict[str, str] = field(default_factory=dict)
+    capitalised: str = ""
+    earliest: str = ""
+    question_cue: str = ""
+    request_cue: str = ""
+    mention_cue: str = ""
+    value_pattern: str = ""
+
+    @property
+    def is_bound(self) -> bool:
+        """Whether a user's value is a bound on the entity's, as the times of a journey are."""
+        return self.role in (SlotRole.START, SlotRole.END)
+
+    @property
+    def is_place(self) -> bool:
+        """Whether it is one end of a journey."""
+        return self.role in (SlotRole.ORIGIN, SlotRole.DESTINATION)
+
+    @cached_property
+    def _synonym_keys(self) -> dict[str, str]:
+        if self.type is SlotType.BOOLEAN:
+            return _BOOLEAN_KEYS
+        return {spelling_key(other): spelling_key(value) for other, value in self.value_synonyms.items()}
+
+    def key(self, value: str) -> str:
+        """What all spellings and synonyms of `value` have in common."""
+        key = spelling_key(value if value.isascii() else plain(value))
+        return self._synonym_keys.get(key, key)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DomainSpec:
+    """How a domain is searched and booked.
+
+    Attributes:
+        on_demand: Whether a booking is for a journey, with no entity to choose.
+        receipt: What a booking tells the user, where that is not a reference.
+        needed_to_offer: The slots without which no single entity is worth offering.
+        pointer_buckets: The least number of matches in each database pointer bucket after the empty one.
+        called_by_kind: The kinds of entity that a reply does not call by the domain's name.
+    """
+
+    on_demand: bool = False
+    receipt: list[str] = field(default_factory=list)
+    needed_to_offer: list[str] = field(default_factory=list)
+    pointer_buckets: list[int] = field(default_factory=lambda: [1, 2, 3, 4, 5])
+    called_by_kind: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lexicon:
+    """The words that are particular to a corpus.
+
+    Attributes:
+        name_endings: Endings that speakers leave off an entity's name.
+        ordinary_names: Forms of names that are too ordinary to count as a mention.
+        entity_nouns: Nouns whose plural means several entities.
+        proper_nouns: Words that a reply capitalises.
+        cue_words: Words, other than values, that a misspelt word may be corrected to.
+        not_values: A pattern for phrases that only begin like a value.
+        reworded: From patterns for stock phrases that no table supports, to what replaces them in training.
+        unfounded_words: Pieces of names and descriptions, which a reply may give only through a placeholder.
+    """
+
+    name_endings: list[str] = field(default_factory=list)
+    ordinary_names: list[str] = field(default_factory=list)
+    entity_nouns: list[str] = field(default_factory=list)
+    proper_nouns: list[str] = field(default_factory=list)
+    cue_words: list[str] = field(default_factory=list)
+    not_values: str = _NEVER
+    reworded: dict[str, str] = field(default_factory=dict)
+    unfounded_words: list[str] = field(default_factory=list)
+
+    @cached_property
+    def ending_pattern(self) -> str:
+        """A pattern for any one of the name endings, with the space before it."""
+        return f" ({'|'.join(map(re.escape, self.name_endings)) or _NEVER})"
+
+    def without_ending(self, name: str) -> str:
+        """A lower-case name as speakers shorten it."""
+        return re.sub(f"{self.ending_pattern}$", "", name)
+
+
+_PLAIN_SLOT, _PLAIN_DOMAIN = SlotSpec(), DomainSpec()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Schema:
+    """All that a model knows of its dataset's structure. A bundle stores it.
+
+    Attributes:
+        slots: Every slot of each domain.
+        tracked: The slots that the belief state holds.
+        requestable: The slots that users ask for.
+        user_acts: `[intent, domain, slot]` of the user acts that neither set a tracked slot nor request one.
+        slot_specs: The meaning of each slot, by its name.
+        domain_specs: How the domains that differ from the default are searched and booked.
+        lexicon: The corpus's own words.
+    """
+
     slots: dict[str, list[str]]
-    """Every slot of each domain."""
     tracked: dict[str, list[str]]
-    """The slots that the belief state holds."""
-    requestable: dict[str, list[str]]
-    user_acts: list[list[str]]
-    """`[intent, domain, slot]` of the user acts that neither set a tracked slot nor request one."""
+    requestable: dict[str, list[str]] = field(default_factory=dict)
+    user_acts: list[list[str]] = field(default_factory=list)
+    slot_specs: dict[str, SlotSpec] = field(default_factory=dict)
+    domain_specs: dict[str, DomainSpec] = field(default_factory=dict)
+    lexicon: Lexicon = field(default_factory=Lexicon)
 
     @cached_property
     def domains(self) -> list[str]:
+        """The domains, in the order that the network numbers them."""
         return list(self.slots)
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        return [(domain, slot) for domain, slots in self.tracked.items() for slot in slots]
+        """The tracked slots with their domains, in the order that the network numbers them."""
+        return _pairs(self.tracked)
 
     @cached_property
     def request_pairs(self) -> list[Pair]:
-        return [(domain, slot) for domain, slots in self.requestable.items() for slot in slots]
+        """The requestable slots with their domains, in the order that the network numbers them."""
+        return _pairs(self.requestable)
 
     @cached_property
     def slot_tokens(self) -> list[str]:
         """The slot names that domains share, with tracked and requested ones apart."""
-        names = [f"inform {slot}" for _, slot in self.pairs] + [f"request {slot}" for _, slot in self.request_pairs]
-        return list(dict.fromkeys(names))
+        informed = [f"inform {slot}" for _, slot in self.pairs]
+        requested = [f"request {slot}" for _, slot in self.request_pairs]
+        return list(dict.fromkeys(informed + requested))
+
+    @cached_property
+    def amenities(self) -> dict[str, str]:
+        """The boolean slots that replies put into words instead of placeholders, with the pattern for those words."""
+        return {slot: spec.mention_cue for slot, spec in self.slot_specs.items() if spec.mention_cue}
+
+    def slot(self, slot: str) -> SlotSpec:
+        """The meaning of `slot`; plain text if the schema does not describe it."""
+        return self.slot_specs.get(slot, _PLAIN_SLOT)
+
+    def domain(self, domain: str) -> DomainSpec:
+        """How `domain` is searched and booked."""
+        return self.domain_specs.get(domain, _PLAIN_DOMAIN)
+
+    def slots_with_role(self, domain: str, *roles: SlotRole) -> list[str]:
+        """The domain's slots that have one of `roles`, in the order of the roles."""
+        found = []
+        for role in roles:
+            found += [slot for slot in self.slots.get(domain, ()) if self.slot(slot).role is role]
+        return found
+
+    def identifier(self, domain: str) -> str:
+        """The slot that a reply names an entity by."""
+        identifiers = self.slots_with_role(domain, SlotRole.IDENTIFIER)
+        return identifiers[0] if identifiers and NAME not in identifiers else NAME
+
+    def places(self, domain: str) -> list[str]:
+        """The origin and the destination, in a domain of journeys."""
+        return self.slots_with_role(domain, SlotRole.ORIGIN, SlotRole.DESTINATION)
+
+    def bounds(self, domain: str) -> list[str]:
+        """The start time and the end time, in a domain of journeys."""
+        return self.slots_with_role(domain, SlotRole.START, SlotRole.END)
+
+    def booking_slots(self, domain: str) -> list[str]:
+        """The tracked slots that are a booking's details and narrow no search."""
+        return [slot for slot in self.tracked.get(domain, ()) if self.slot(slot).role is SlotRole.DETAIL]
+
+    def receipt_slots(self, domain: str) -> list[str]:
+        """What only a booking can tell the user. Empty for a domain that takes none."""
+        return self.domain(domain).receipt or ([REFERENCE] if self.booking_slots(domain) else [])
 
     def full_belief(self, belief: Belief) -> Belief:
         """`belief` with every tracked slot present, as ConvLab's policies need it."""
-        return {
-            domain: {slot: belief.get(domain, {}).get(slot, "") for slot in slots}
-            for domain, slots in self.tracked.items()
-        }
+        full: Belief = {}
+        for domain, slots in self.tracked.items():
+            values = belief.get(domain, {})
+            full[domain] = {slot: values.get(slot, "") for slot in slots}
+        return full
 
     def ontology(self) -> dict[str, Any]:
         """As much of a unified dataset's ontology as the schema holds."""
-        slots: dict[str, list[str]] = self.slots | {"general": []}
-        domains: dict[str, Any] = {
-            domain: {"slots": {slot: {"possible_values": []} for slot in slots[domain]}} for domain in slots
-        }
-        return {"domains": domains, "state": self.full_belief({})}
+        domains: dict[str, Any] = {}
+        for domain, slots in self.slots.items():
+            domains[domain] = {"slots": {slot: {"possible_values": []} for slot in slots}}
+        return {"domains": domains | {"general": {"slots": {}}}, "state": self.full_belief({})}
 
-    def name_slot(self, domain: str) -> str:
-        special = multiwoz.NAME_SLOTS.get(domain, "")
-        return special if special in self.slots[domain] else "name"
 
-    def booking_slots(self, domain: str) -> list[str]:
-        return [slot for slot in self.tracked.get(domain, ()) if slot.startswith(BOOKING_PREFIX)]
-
-    def is_taxi(self, domain: str) -> bool:
-        return domain == multiwoz.TAXI and {*multiwoz.TAXI_PLACES} <= {*self.tracked.get(domain, ())}
-
-    def receipt_slots(self, domain: str) -> tuple[str, ...]:
-        """What only a booking can tell the user. Empty for a domain that takes none."""
-        if self.is_taxi(domain):
-            return multiwoz.TAXI_RECEIPT
-        return (REFERENCE,) if self.booking_slots(domain) else ()
+def _pairs(slots_by_domain: dict[str, list[str]]) -> list[Pair]:
+    pairs = []
+    for domain, slots in slots_by_domain.items():
+        pairs += [(domain, slot) for slot in slots]
+    return pairs

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from mlbt_convlab.dialogue import multiwoz
-from mlbt_convlab.dialogue.state import spelling_key
+from mlbt_convlab.dialogue.belief import spelling_key
+from mlbt_convlab.dialogue.schema import Schema
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.files import parse_json, read_bytes
 
@@ -85,9 +86,9 @@ def parse_table(content: bytes, name: str, slots: Sequence[str]) -> list[Row]:
     return clean_table(parse_json(content, name) if is_json else _csv_rows(content, slots, name), slots, name)
 
 
-def read_tables(sources: Mapping[str, TableSource], slots: Mapping[str, Sequence[str]]) -> Tables:
+def read_tables(sources: Mapping[str, TableSource], schema: Schema) -> Tables:
     """Read a file or a list of rows for each domain."""
-    tables = {}
+    tables, slots = {}, schema.slots
     for domain, source in sources.items():
         if domain not in slots:
             raise MLBTError(f"The model has no domain '{domain}' to give a table to; it has {', '.join(slots)}")

@@ -13,9 +13,9 @@ from torch import nn
 from mlbt_convlab.config import Config, parse_config
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.files import replacing
-from mlbt_convlab.inference.bundle import check_format
+from mlbt_convlab.model.bundle import check_format
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CHECKPOINT = "checkpoint.safetensors"
 _FREE_TO_CHANGE = ("checkpoint_seconds", "loader_workers", "precision")
 

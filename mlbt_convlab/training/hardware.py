@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import torch
 from torch import distributed
 
-from mlbt_convlab.inference.plain import torch_device
+from mlbt_convlab.model.torch_runtime import torch_device
 
 _TRIM_THRESHOLD, _TOP_PAD, _MMAP_MAX = -1, -2, -4
 """Parameters of glibc's `mallopt`."""

@@ -14,8 +14,8 @@ from mlbt_convlab.config import Config
 from mlbt_convlab.data.batches import Batcher
 from mlbt_convlab.data.corpus import data_fingerprint, load_corpus
 from mlbt_convlab.errors import MLBTError
-from mlbt_convlab.inference.bundle import MANIFEST, WEIGHTS, write_blueprint
-from mlbt_convlab.inference.weights import write_weights
+from mlbt_convlab.model.bundle import MANIFEST, WEIGHTS, write_spec
+from mlbt_convlab.model.weights import write_weights
 from mlbt_convlab.training.checkpoints import CHECKPOINT, Checkpointer, Progress
 from mlbt_convlab.training.hardware import Hardware, keep_freed_memory
 from mlbt_convlab.training.relabelling import relabel
@@ -36,15 +36,15 @@ class Run:
         with console.status("Preparing the examples"):
             self._corpus = corpus = load_corpus(checkpointer.config.data)
             relabel(corpus, checkpointer.config.data.teachers)
-            blueprint, note = design(checkpointer.config, corpus)
+            spec, note = design(checkpointer.config, corpus)
         if note:
             console.print(note)
-        self._blueprint, self._network = blueprint, starting_network(blueprint)
-        parts = (blueprint.config, blueprint.schema, blueprint.vocabulary, blueprint.encoder)
-        self._batcher = Batcher(*parts, corpus.train + corpus.extra, augmenter(blueprint))
+        self._spec, self._network = spec, starting_network(spec)
+        parts = (spec.config, spec.schema, spec.vocabulary, spec.encoder)
+        self._batcher = Batcher(*parts, corpus.train + corpus.extra, augmenter(spec))
         self._steps = self._config.max_steps or self._config.epochs * self._batcher.steps_per_epoch
         self._stepper = Stepper(self._network, self._config, hardware)
-        self._validator = Validator(blueprint, corpus, self._stepper.objective, hardware)
+        self._validator = Validator(spec, corpus, self._stepper.objective, hardware)
         if progress.step:
             checkpointer.restore(self._network, self._stepper.optimiser)
             console.print(f"Resuming at step {progress.step:,}.")
@@ -72,7 +72,7 @@ class Run:
             cost = {"steps": progress.step, "epochs": epochs, "seconds": round(progress.seconds)}
             write_weights(self._out / WEIGHTS, self._network.state_dict())
             record = {**cost, "device": self._hardware.device.type, "validation": scores}
-            write_blueprint(self._out, self._blueprint, self._corpus.tables, record)
+            write_spec(self._out, self._spec, self._corpus.tables, record)
 
     def finish(self) -> None:
         progress, config, leads = self._progress, self._config, self._hardware.rank == 0

@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from mlbt_convlab.config import TrainingConfig
-from mlbt_convlab.dialogue.sequence import PAD_WORD
-from mlbt_convlab.network.attention import Source
-from mlbt_convlab.network.model import Network
-from mlbt_convlab.network.tracker import Tracked, progress_through
+from mlbt_convlab.model.attention import Source
+from mlbt_convlab.model.network import Network
+from mlbt_convlab.model.sequence import PAD_WORD
+from mlbt_convlab.model.tracker import Tracked, progress_through
 
 Batch = Mapping[str, Any]
 _SMALLEST_PROBABILITY = 1e-9
@@ -67,7 +67,7 @@ class Objective(nn.Module):
                 if name != "self"
             }
             logits = network.generator(
-                words[:, :-1], domain[rows], batch["said"], network.generator.stack.remember(used)
+                words[:, :-1], domain[rows], batch["said"], network.generator.stack.project_sources(used)
             )
             parts["reply"] = cross_entropy(
                 logits.flatten(0, 1),

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import torch
 
-from mlbt_convlab.dialogue import sequence
 from mlbt_convlab.errors import MLBTError
-from mlbt_convlab.inference.bundle import Blueprint
-from mlbt_convlab.inference.weights import read_weights
-from mlbt_convlab.network.encoders import Encoder
+from mlbt_convlab.model import sequence
+from mlbt_convlab.model.bundle import ModelSpec
+from mlbt_convlab.model.encoders import Encoder
+from mlbt_convlab.model.weights import read_weights
 
 _RENAMED = {
     "bert.": "", "embeddings.word_embeddings": "words", "embeddings.position_embeddings": "positions",
@@ -33,11 +33,11 @@ def pretrained_file(model: str, name: str) -> Path:
 
 
 @torch.no_grad()
-def describe_markers(encoder: Encoder, blueprint: Blueprint, trained: Container[str] = ()) -> None:
+def describe_markers(encoder: Encoder, spec: ModelSpec, trained: Container[str] = ()) -> None:
     """Start each marker that is not `trained` yet near the words of its name."""
-    for row, name in zip(encoder.markers.weight, sequence.markers(blueprint.schema), strict=True):
+    for row, name in zip(encoder.markers.weight, sequence.markers(spec.schema), strict=True):
         if name not in trained:
-            words = encoder.words.weight[blueprint.encoder.ids(name.replace(":", "").replace("inform ", ""))]
+            words = encoder.words.weight[spec.encoder.ids(name.replace(":", "").replace("inform ", ""))]
             row.copy_(words.mean(0) + torch.randn_like(row) * _MARKER_NOISE)
 
 

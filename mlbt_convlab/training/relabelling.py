@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from mlbt_convlab.benchmark.state_metrics import wrong_pairs
 from mlbt_convlab.data.examples import Corpus
-from mlbt_convlab.dialogue.state import filled, nested
+from mlbt_convlab.dialogue.belief import filled, nested
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.files import read_json
-from mlbt_convlab.scoring.states import wrong_pairs
 
 
 def relabel(corpus: Corpus, teachers: Sequence[str]) -> None:

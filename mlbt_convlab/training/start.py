@@ -5,27 +5,29 @@ import torch
 from mlbt_convlab.config import Config
 from mlbt_convlab.data.augmentation import Augmenter
 from mlbt_convlab.data.examples import Corpus
-from mlbt_convlab.data.inputs import InputEncoder, word_tokenizer
 from mlbt_convlab.data.vocabulary import NO_VALUE, build_vocabulary
-from mlbt_convlab.dialogue import sequence
-from mlbt_convlab.dialogue.state import DONTCARE, filled
-from mlbt_convlab.inference.bundle import Blueprint, read_blueprint, read_tokenizer
-from mlbt_convlab.inference.weights import build_network
-from mlbt_convlab.network.model import Network
+from mlbt_convlab.dialogue.belief import DONTCARE, filled
+from mlbt_convlab.model import sequence
+from mlbt_convlab.model.bundle import ModelSpec, read_spec, read_tokenizer
+from mlbt_convlab.model.inputs import InputEncoder, word_tokenizer
+from mlbt_convlab.model.network import Network
+from mlbt_convlab.model.weights import build_network
 from mlbt_convlab.training.pretrained import describe_markers, load_pretrained, pretrained_file
 from mlbt_convlab.training.transfer import bundle_folder, transfer
 
 
-def design(config: Config, corpus: Corpus) -> tuple[Blueprint, str | None]:
-    """The blueprint for what the data supports, and a note if that is less than the configuration asks."""
+def design(config: Config, corpus: Corpus) -> tuple[ModelSpec, str | None]:
+    """The spec for what the data supports, and a note if that is less than the configuration asks."""
     examples = [example for dialogue in corpus.train for example in dialogue]
     if config.training.init_from:
-        tokenizer = read_blueprint(bundle_folder(config.training.init_from)).tokenizer
+        tokenizer = read_spec(bundle_folder(config.training.init_from)).tokenizer
     elif config.network.pretrained:
         tokenizer = read_tokenizer(pretrained_file(config.network.pretrained, "tokenizer.json"))
     else:
         texts = [
-            text for example in examples for text in (example.heard, example.user, *filled(example.state).values())
+            text
+            for example in examples
+            for text in (example.system_utterance, example.user, *filled(example.state).values())
         ]
         tokenizer = word_tokenizer([*texts, *[NO_VALUE, DONTCARE] * 2])
     vocabulary = build_vocabulary(corpus, InputEncoder(config, corpus.schema, tokenizer), config.data.min_word_count)
@@ -34,28 +36,26 @@ def design(config: Config, corpus: Corpus) -> tuple[Blueprint, str | None]:
         lack = "no system turns to learn from" if corpus.tables else "no database"
         note = f"The dataset has {lack}, so only the tracker is trained."
         config = config.model_copy(update={"network": config.network.model_copy(update={"generator_layers": 0})})
-    return Blueprint(config, corpus.schema, vocabulary, tokenizer), note
+    return ModelSpec(config, corpus.schema, vocabulary, tokenizer), note
 
 
-def starting_network(blueprint: Blueprint) -> Network:
-    config = blueprint.config
+def starting_network(spec: ModelSpec) -> Network:
+    config = spec.config
     torch.manual_seed(config.training.seed)
-    network = build_network(blueprint)
+    network = build_network(spec)
     if config.training.init_from:
         folder = bundle_folder(config.training.init_from)
-        parent = read_blueprint(folder)
-        transfer(network, blueprint, folder, parent)
+        parent = read_spec(folder)
+        transfer(network, spec, folder, parent)
         if config.network.pretrained:
-            describe_markers(network.encoder, blueprint, sequence.markers(parent.schema))
+            describe_markers(network.encoder, spec, sequence.markers(parent.schema))
     elif config.network.pretrained:
         load_pretrained(network.encoder, config.network.pretrained)
-        describe_markers(network.encoder, blueprint)
+        describe_markers(network.encoder, spec)
     return network
 
 
-def augmenter(blueprint: Blueprint) -> Augmenter:
-    words = sorted(
-        word for word in blueprint.tokenizer.get_vocab() if len(word) > 3 and word.isascii() and word.isalpha()
-    )
-    config = blueprint.config
-    return Augmenter(config.training.augmentation, blueprint.vocabulary.values, words, config.inputs.history)
+def augmenter(spec: ModelSpec) -> Augmenter:
+    words = sorted(word for word in spec.tokenizer.get_vocab() if len(word) > 3 and word.isascii() and word.isalpha())
+    config = spec.config
+    return Augmenter(config.training.augmentation, spec.vocabulary.values, words, config.inputs.history)

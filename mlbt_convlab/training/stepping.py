@@ -9,7 +9,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from mlbt_convlab.config import TrainingConfig
 from mlbt_convlab.data.batches import Arrays, Batcher
-from mlbt_convlab.network.model import Network
+from mlbt_convlab.model.network import Network
 from mlbt_convlab.training.hardware import Hardware
 from mlbt_convlab.training.losses import Batch, Objective
 

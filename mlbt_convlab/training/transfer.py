@@ -5,11 +5,11 @@ from pathlib import Path
 
 import torch
 
-from mlbt_convlab.dialogue import sequence
 from mlbt_convlab.errors import MLBTError
-from mlbt_convlab.inference.bundle import BUNDLED, WEIGHTS, Blueprint
-from mlbt_convlab.inference.weights import read_weights
-from mlbt_convlab.network.model import Network
+from mlbt_convlab.model import sequence
+from mlbt_convlab.model.bundle import BUNDLED, WEIGHTS, ModelSpec
+from mlbt_convlab.model.network import Network
+from mlbt_convlab.model.weights import read_weights
 
 Labels = Sequence[object] | None
 
@@ -18,10 +18,10 @@ def bundle_folder(name: str) -> Path:
     return BUNDLED if name == "bundled" else Path(name)
 
 
-def _labels(blueprint: Blueprint) -> dict[str, tuple[Labels, Labels]]:
+def _labels(spec: ModelSpec) -> dict[str, tuple[Labels, Labels]]:
     """For each layer whose rows or columns stand for labels, those labels."""
-    schema, vocabulary = blueprint.schema, blueprint.vocabulary
-    domain_columns = [(domain, at) for domain in schema.domains for at in range(blueprint.config.network.width)]
+    schema, vocabulary = spec.schema, spec.vocabulary
+    domain_columns = [(domain, at) for domain in schema.domains for at in range(spec.config.network.width)]
     return {
         "encoder.markers": (sequence.markers(schema), None),
         "tracker.other_acts": ([tuple(act) for act in schema.user_acts], domain_columns),
@@ -29,11 +29,11 @@ def _labels(blueprint: Blueprint) -> dict[str, tuple[Labels, Labels]]:
         "values.output": (vocabulary.value_tokens, None),
         "domains": (schema.domains, None),
         "policy.features": (None, vocabulary.features),
-        "policy.output": (vocabulary.moves, None),
+        "policy.output": (vocabulary.system_acts, None),
         "generator.embedding": (vocabulary.words, None),
         "generator.output": (vocabulary.words, None),
-        "generator.planned": (None, vocabulary.moves),
-        "generator.pending": (None, vocabulary.moves),
+        "generator.planned": (None, vocabulary.system_acts),
+        "generator.pending": (None, vocabulary.system_acts),
     }
 
 
@@ -47,9 +47,9 @@ def _shared(ours: Labels, theirs: Labels, size: int) -> tuple[torch.Tensor, torc
 
 
 @torch.no_grad()
-def transfer(network: Network, blueprint: Blueprint, folder: Path, parent: Blueprint) -> None:
+def transfer(network: Network, spec: ModelSpec, folder: Path, parent: ModelSpec) -> None:
     """Copy every weight that means the same in both models. The rest keep their fresh values."""
-    weights, ours, theirs = read_weights(folder / WEIGHTS), _labels(blueprint), _labels(parent)
+    weights, ours, theirs = read_weights(folder / WEIGHTS), _labels(spec), _labels(parent)
     for name, tensor in network.state_dict().items():
         layer = name.rpartition(".")[0]
         if name not in weights:

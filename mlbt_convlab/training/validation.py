@@ -3,31 +3,34 @@
 import numpy as np
 import torch
 
+from mlbt_convlab.benchmark.corpus_predictor import CorpusPredictor
+from mlbt_convlab.benchmark.state_metrics import state_counts, state_scores
 from mlbt_convlab.data.batches import Batcher
 from mlbt_convlab.data.dataset import Dialogue, Turn
 from mlbt_convlab.data.examples import Corpus
+from mlbt_convlab.dialogue.belief import filled
 from mlbt_convlab.dialogue.database import Database
-from mlbt_convlab.dialogue.state import filled
-from mlbt_convlab.inference.bundle import Blueprint
-from mlbt_convlab.inference.engine import Engine
-from mlbt_convlab.inference.plain import PlainRuntime
-from mlbt_convlab.inference.replay import Replay
-from mlbt_convlab.scoring.states import state_counts, state_scores
+from mlbt_convlab.engine import Engine
+from mlbt_convlab.model.bundle import ModelSpec
+from mlbt_convlab.model.torch_runtime import TorchRuntime
 from mlbt_convlab.training.hardware import Hardware
 from mlbt_convlab.training.losses import Objective
 from mlbt_convlab.training.stepping import on_device
 
 
 class Validator:
-    def __init__(self, blueprint: Blueprint, corpus: Corpus, objective: Objective, hardware: Hardware) -> None:
-        self._objective, self._hardware, self._pairs = objective, hardware, set(blueprint.schema.pairs)
-        self._batcher = Batcher(
-            blueprint.config, blueprint.schema, blueprint.vocabulary, blueprint.encoder, corpus.validation
-        )
-        engine = Engine(blueprint, PlainRuntime(objective.network), Database(corpus.tables))
-        self._replay = Replay(engine, replies=False, batch_size=512 if hardware.device.type == "cuda" else 32)
+    def __init__(self, spec: ModelSpec, corpus: Corpus, objective: Objective, hardware: Hardware) -> None:
+        self._objective, self._hardware, self._pairs = objective, hardware, set(spec.schema.pairs)
+        self._batcher = Batcher(spec.config, spec.schema, spec.vocabulary, spec.encoder, corpus.validation)
+        engine = Engine(spec, TorchRuntime(objective.network), Database(corpus.tables, spec.schema))
+        self._replay = CorpusPredictor(engine, replies=False, batch_size=512 if hardware.device.type == "cuda" else 32)
         self._dialogues = [
-            Dialogue(str(number), [Turn(turn.heard, turn.user, [], filled(turn.state)) for turn in dialogue], {}, {})
+            Dialogue(
+                str(number),
+                [Turn(turn.system_utterance, turn.user, [], filled(turn.state)) for turn in dialogue],
+                {},
+                {},
+            )
             for number, dialogue in enumerate(corpus.validation)
         ]
 

@@ -1,0 +1,1 @@
+"""Metrics, corpus evaluation, simulation and their reports."""

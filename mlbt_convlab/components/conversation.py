@@ -1,0 +1,127 @@
+"""The engine behind a state in ConvLab's shape. Everything about a dialogue is in that one dictionary."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mlbt_convlab.components.history import UnreadTurn, bookmark, unread
+from mlbt_convlab.dialogue.acts import REQUEST, DialogueAct, applied, checked_acts
+from mlbt_convlab.dialogue.belief import filled, nested
+from mlbt_convlab.dialogue.bookings import BookingFunction
+from mlbt_convlab.dialogue.schema import Schema
+from mlbt_convlab.dialogue.state import DialogueState
+from mlbt_convlab.dialogue.text import check_turn
+from mlbt_convlab.dst.act_text import in_words
+from mlbt_convlab.engine import Engine, Exchange
+from mlbt_convlab.nlg.generation import Reply
+
+State = dict[str, Any]
+DIALOGUE_STATE, _BOOKMARK = "mlbt_memory", "mlbt_read"
+
+
+def new_state(schema: Schema) -> State:
+    """The state at the start of a dialogue."""
+    return {
+        "belief_state": schema.full_belief({}),
+        "user_action": [],
+        "system_action": [],
+        "request_state": {},
+        "booked": {},
+        "terminated": False,
+        "history": [],
+    }
+
+
+@dataclass(kw_only=True)
+class _Turn:
+    """A turn in progress. It works on a copy, so that `state` stays as it was if anything raises."""
+
+    engine: Engine
+    dialogue: DialogueState
+    requests: dict[str, dict[str, int]]
+
+    @classmethod
+    def begin(cls, engine: Engine, state: State) -> "_Turn":
+        """The belief in `state` counts, whoever wrote it."""
+        dialogue = DialogueState.load(state[DIALOGUE_STATE]) if DIALOGUE_STATE in state else DialogueState()
+        dialogue.belief = nested(filled(state["belief_state"]))
+        requests = {domain: dict(slots) for domain, slots in state["request_state"].items()}
+        return cls(engine=engine, dialogue=dialogue, requests=requests)
+
+    def exchange(self, turn: UnreadTurn) -> Exchange:
+        if not isinstance(turn.user, list | tuple):
+            return Exchange(turn.system, check_turn(turn.user))
+        acts = checked_acts(turn.user)
+        belief = applied(self.dialogue.belief, acts, self.engine.schema)
+        return Exchange(turn.system, in_words(acts, by_user=True), belief, acts)
+
+    def track(self, turns: list[UnreadTurn]) -> None:
+        for turn in turns:
+            self.engine.track([self.dialogue], [self.exchange(turn)])
+            self._note_requests(self.dialogue.user_acts)
+
+    def _note_requests(self, acts: list[DialogueAct]) -> None:
+        for act in acts:
+            if act.intent == REQUEST:
+                self.requests.setdefault(act.domain, {})[act.slot] = 0
+
+    def store(self, state: State, given: object) -> None:
+        """Acts that the caller gave stand as the turn's `user_action`."""
+        acts = checked_acts(given) if given and isinstance(given, list | tuple) else self.dialogue.user_acts
+        self._note_requests(acts)
+        state[_BOOKMARK] = bookmark(state["history"])
+        state[DIALOGUE_STATE] = self.dialogue.dump()
+        state["belief_state"] = self.engine.schema.full_belief(self.dialogue.belief)
+        state["user_action"] = list(map(list, acts))
+        state["request_state"] = self.requests
+
+
+def _with_given(state: State, given: object) -> tuple[list[UnreadTurn], bool]:
+    """The unread turns, ending with `given`, and whether the history still lacks that one."""
+    pending = unread(state["history"], state.get(_BOOKMARK))
+    if pending.system is not None or not pending.turns:
+        return [*pending.turns, UnreadTurn(pending.system or "", given)], True
+    *earlier, last = pending.turns
+    if isinstance(given, list | tuple) and isinstance(last.user, str):
+        checked_acts(given)
+        return pending.turns, False
+    return [*earlier, last._replace(user=given)], False
+
+
+def update(engine: Engine, state: State, given: object = None) -> None:
+    """Track every turn of the history that is still unread, and then the user's latest.
+
+    Args:
+        engine: The model.
+        state: The dialogue, which is changed in place.
+        given: The latest turn. Given acts, its text is read from the history, and they are applied if it has none.
+            None or "" means that it is in the history.
+    """
+    pending = unread(state["history"], state.get(_BOOKMARK))
+    is_implied = given is None or (given == "" and bool(pending.turns))
+    turns, is_new = (pending.turns, False) if is_implied else _with_given(state, given)
+    if not turns:
+        return
+    # A caller who hands over whole histories may hand over another dialogue's.
+    starts_again = pending.lost_place and (is_implied or len(turns) > 1)
+    turn = _Turn.begin(engine, new_state(engine.schema) if starts_again else state)
+    turn.track(turns)
+    if is_new:
+        state["history"].append(["user", given])
+    turn.store(state, given)
+
+
+def respond(engine: Engine, state: State, given: object, book: BookingFunction | None = None) -> Reply:
+    """Track the user's turn `given` and reply to it. If anything raises, `state` is as it was."""
+    (*earlier, latest), is_new = _with_given(state, given)
+    turn = _Turn.begin(engine, state)
+    turn.track(earlier)
+    (reply,) = engine.respond([turn.dialogue], [turn.exchange(latest)], book)
+    if is_new:
+        state["history"].append(["user", given])
+    turn.store(state, given)
+    state["history"].append(["sys", reply.text])
+    state["system_action"] = list(map(list, reply.acts))
+    for act in reply.acts:
+        if act.intent == "book" and (booking := turn.dialogue.of(act.domain).booking):
+            state["booked"].setdefault(act.domain, []).append(dict(booking.receipt))
+    return reply

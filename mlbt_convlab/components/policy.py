@@ -1,0 +1,75 @@
+"""The network's policy head, as a ConvLab `Policy`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from convlab.policy import Policy
+
+from mlbt_convlab.components.conversation import State
+from mlbt_convlab.components.history import last_said, system_text
+from mlbt_convlab.components.loading import EngineUser, ModelPath
+from mlbt_convlab.dialogue.acts import checked_acts
+from mlbt_convlab.dialogue.belief import filled, nested
+from mlbt_convlab.dialogue.bookings import BookingFunction
+from mlbt_convlab.dialogue.state import DialogueState
+from mlbt_convlab.dialogue.tables import TableSource
+from mlbt_convlab.dialogue.text import check_turn
+from mlbt_convlab.dst.act_text import in_words
+from mlbt_convlab.engine import Exchange
+
+
+def _latest_exchange(state: State) -> Exchange:
+    """The user's text if the state has it, else their acts in words."""
+    history, action = state.get("history", []), state.get("user_action")
+    _, user_said = last_said(history, by_system=False)
+    _, system_said = last_said(history, by_system=True)
+    acts = checked_acts(action) if isinstance(action, list | tuple) else []
+    text = next((said for said in (user_said, action) if isinstance(said, str)), in_words(acts, by_user=True))
+    belief = nested(filled(state["belief_state"]))
+    return Exchange(system_text(system_said or state.get("system_action")), check_turn(text), belief, acts or None)
+
+
+class MLBTPolicy(EngineUser, Policy):
+    """State in, grounded acts out, behind any tracker. It remembers what it has offered and booked."""
+
+    def __init__(
+        self,
+        model: ModelPath = None,
+        device: object = None,
+        tables: Mapping[str, TableSource] | None = None,
+        book: BookingFunction | None = None,
+    ) -> None:
+        """Load a model.
+
+        Args:
+            model: A bundle's folder; None for the bundled model.
+            device: A torch device; None for the CPU.
+            tables: By domain, a file or a list of rows that replaces the model's table.
+            book: The booking service; None for the simulated one.
+        """
+        super().__init__(model, device, tables)
+        self.engine.require_replies()
+        self._book = book
+        self.init_session()
+
+    def init_session(self, **_: object) -> None:
+        """Start a new dialogue."""
+        self._dialogue, self._history_length = DialogueState(), 0
+
+    def predict(self, state: State, **_: object) -> list[list[str]]:
+        """The system's acts, each `[intent, domain, slot, value]`, for a tracker's `state`."""
+        # `Environment` starts a dialogue without telling the policy.
+        if len(state.get("history", ())) < self._history_length:
+            self.init_session()
+        dialogue = DialogueState.load(self._dialogue.dump())
+        acts = self.engine.decide(dialogue, _latest_exchange(state), self._book)
+        self._dialogue, self._history_length = dialogue, len(state.get("history", ()))
+        return list(map(list, acts))
+
+    def to_cache(self, *_: object) -> dict[str, Any]:
+        """What it remembers, as plain data."""
+        return {"memory": self._dialogue.dump(), "history_length": self._history_length}
+
+    def from_cache(self, saved: Mapping[str, Any]) -> None:
+        """Go on from what `to_cache` returned."""
+        self._dialogue, self._history_length = DialogueState.load(saved["memory"]), saved["history_length"]

@@ -1,0 +1,37 @@
+"""The tracker, as a ConvLab `DST`."""
+
+from collections.abc import Mapping
+
+from convlab.dst import DST
+
+from mlbt_convlab.components import conversation
+from mlbt_convlab.components.conversation import State
+from mlbt_convlab.components.loading import EngineUser, ModelPath
+from mlbt_convlab.dialogue.tables import TableSource
+from mlbt_convlab.dialogue.text import check_turn
+
+
+class MLBTTracker(EngineUser, DST):
+    """Text in; the belief state, the requests and the user's acts out. `state` holds the whole dialogue."""
+
+    def __init__(
+        self, model: ModelPath = None, device: object = None, tables: Mapping[str, TableSource] | None = None
+    ) -> None:
+        super().__init__(model, device, tables)
+        self.init_session()
+
+    def init_session(self, **_: object) -> None:
+        self.state = conversation.new_state(self.engine.schema)
+
+    def update(self, action: object = None) -> State:
+        """Take in the user's text or acts, after any turns of `state["history"]` that are still unread.
+
+        With no argument, the user's turn is read from the history too. Returns `state`.
+        """
+        conversation.update(self.engine, self.state, action)
+        return self.state
+
+    def update_turn(self, sys_utt: str | None, user_utt: str) -> State:
+        """Take in the system's turn, None at the start, and the user's answer."""
+        self.state["history"] += [["sys", check_turn(sys_utt or "")], ["user", check_turn(user_utt)]]
+        return self.update(user_utt)

@@ -1,0 +1,1 @@
+"""Dialogue state tracking: from a user's turn to the next state."""

@@ -1,1 +1,0 @@
-"""Bundles, and the engine that chat, corpus scoring and the plugin all run."""

@@ -1,0 +1,1 @@
+"""The torch modules, their inputs and vocabularies, bundles, and the torch and ONNX runtimes."""

@@ -1,0 +1,131 @@
+"""The three encoders. Each maps token, segment and position ids `[batch, length]` to `[batch, length, width]`."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mlbt_convlab.config import NetworkConfig
+from mlbt_convlab.model.attention import Attention, mask_bias
+from mlbt_convlab.model.sequence import PADDING, USER
+
+MAX_POSITIONS = 512
+
+
+def sinusoids(positions: Tensor, width: int) -> Tensor:
+    """The sine and cosine position code of Vaswani et al."""
+    rates = torch.exp(torch.arange(0, width, 2, device=positions.device) * (-math.log(10000.0) / width))
+    angles = positions.unsqueeze(-1).float() * rates
+    return torch.stack([angles.sin(), angles.cos()], -1).flatten(-2)
+
+
+def small_table(rows: int, width: int) -> nn.Embedding:
+    """To be scaled by the square root of its width, as in Vaswani et al., so that it learns as fast as the layers."""
+    table = nn.Embedding(rows, width)
+    nn.init.normal_(table.weight, std=width**-0.5)
+    return table
+
+
+class Encoder(nn.Module):
+    """Holds the table that all source sequences share: the words, then the markers."""
+
+    def __init__(self, word_count: int, marker_count: int, table_width: int, pretrained: bool = False) -> None:
+        super().__init__()
+        self.word_count, self.scale = word_count, 1 if pretrained else table_width**0.5
+        self.words, self.markers = small_table(word_count, table_width), small_table(marker_count, table_width)
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        words = self.words(tokens.clamp(max=self.word_count - 1))
+        markers = self.markers((tokens - self.word_count).clamp(min=0))
+        return torch.where((tokens < self.word_count).unsqueeze(-1), words, markers) * self.scale
+
+    def marker_features(self) -> Tensor:
+        """Every marker as a query, `[markers, width]`."""
+        return functional.layer_norm(self.markers.weight, (self.markers.embedding_dim,))
+
+
+class EmbeddingEncoder(Encoder):
+    """Section 3.1 of the MLBT paper: embeddings, position codes and layer normalisation."""
+
+    def __init__(self, config: NetworkConfig, word_count: int, marker_count: int) -> None:
+        super().__init__(word_count, marker_count, config.width)
+        self.norm = nn.LayerNorm(config.width)
+        self.dropout = nn.Dropout(config.dropout)
+
+    def forward(self, tokens: Tensor, segments: Tensor, positions: Tensor) -> Tensor:
+        return self.dropout(self.norm(self.embed(tokens) + sinusoids(positions, self.words.embedding_dim)))
+
+
+class BidirectionalGRU(nn.Module):
+    """The backward pass starts at each row's last token, so padding changes nothing."""
+
+    def __init__(self, input_width: int, width: int) -> None:
+        super().__init__()
+        self.onward, self.backward = (nn.GRU(input_width, width, batch_first=True) for _ in range(2))
+
+    def forward(self, features: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        """Both directions' states, given `[batch, length]` booleans that are true before the padding."""
+        mirror = (present.long().sum(1, keepdim=True) - present.long().cumsum(1)).unsqueeze(-1)
+        with torch.autocast(features.device.type, enabled=False):
+            onward = self.onward(features.float())[0]
+            backward = self.backward(features.float().gather(1, mirror.expand_as(features)))[0]
+        return onward, backward.gather(1, mirror.expand_as(backward))
+
+
+class RecurrentEncoder(Encoder):
+    def __init__(self, config: NetworkConfig, word_count: int, marker_count: int) -> None:
+        super().__init__(word_count, marker_count, config.width)
+        self.segments = nn.Embedding(USER + 1, config.width)
+        self.recurrence = BidirectionalGRU(config.width, config.width)
+        self.norm = nn.LayerNorm(config.width)
+        self.dropout = nn.Dropout(config.dropout)
+
+    def forward(self, tokens: Tensor, segments: Tensor, positions: Tensor) -> Tensor:
+        onward, backward = self.recurrence(
+            self.dropout(self.embed(tokens) + self.segments(segments)), segments != PADDING
+        )
+        return self.dropout(self.norm(onward + backward))
+
+
+class BertLayer(nn.Module):
+    def __init__(self, width: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        self.attention = Attention(width, heads)
+        self.expand, self.contract = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
+        self.attention_norm, self.output_norm = (nn.LayerNorm(width, eps=1e-12) for _ in range(2))
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, features: Tensor, bias: Tensor) -> Tensor:
+        attended = self.attention(features, *self.attention.keys_values(features), bias)
+        features = self.attention_norm(features + self.dropout(attended))
+        return self.output_norm(features + self.dropout(self.contract(functional.gelu(self.expand(features)))))
+
+
+class TransformerEncoder(Encoder):
+    """BERT's architecture, projected to the network's width. Pretrained word embeddings stay frozen."""
+
+    def __init__(self, config: NetworkConfig, word_count: int, marker_count: int) -> None:
+        width = config.encoder_width
+        super().__init__(word_count, marker_count, width, bool(config.pretrained))
+        self.words.requires_grad_(not config.pretrained)
+        self.positions, self.segments = nn.Embedding(MAX_POSITIONS, width), nn.Embedding(USER + 1, width)
+        self.norm = nn.LayerNorm(width, eps=1e-12)
+        self.dropout = nn.Dropout(config.dropout)
+        self.layers = nn.ModuleList(
+            BertLayer(width, config.encoder_heads, config.dropout) for _ in range(config.encoder_layers)
+        )
+        self.projection = nn.Sequential(nn.Linear(width, config.width), nn.LayerNorm(config.width))
+
+    def marker_features(self) -> Tensor:
+        return self.projection(super().marker_features())
+
+    def forward(self, tokens: Tensor, segments: Tensor, positions: Tensor) -> Tensor:
+        embedded = self.embed(tokens) + self.positions(positions.clamp(max=MAX_POSITIONS - 1)) + self.segments(segments)
+        features, bias = self.dropout(self.norm(embedded)), mask_bias(segments != PADDING)
+        for layer in self.layers:
+            features = layer(features, bias)
+        return self.projection(features)
+
+
+ENCODERS = {"transformer": TransformerEncoder, "embedding": EmbeddingEncoder, "recurrent": RecurrentEncoder}

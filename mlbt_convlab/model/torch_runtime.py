@@ -1,0 +1,36 @@
+"""The plain runtime: the torch modules themselves, in 32-bit floats, on any device."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+
+from mlbt_convlab.errors import MLBTError
+from mlbt_convlab.model.graphs import graphs
+from mlbt_convlab.model.inputs import Encoded, stacked
+from mlbt_convlab.model.network import Network
+from mlbt_convlab.model.runtime import Array
+
+
+def torch_device(name: object) -> torch.device:
+    try:
+        return torch.empty(0, device=str(name)).device
+    except (RuntimeError, AssertionError) as error:
+        raise MLBTError(f"Cannot use the device '{name}': {str(error).splitlines()[0]}") from error
+
+
+class TorchRuntime:
+    def __init__(self, network: Network) -> None:
+        self.network, self._graphs = network, graphs(network)
+        self._device = next(network.parameters()).device
+
+    def read(self, turns: Sequence[Encoded], previous_gate: NDArray[Any]) -> Sequence[Array]:
+        return self.run("read", *stacked(turns), previous_gate)
+
+    @torch.no_grad()
+    def run(self, graph: str, *inputs: Array) -> Sequence[Array]:
+        return self._graphs[graph](*(torch.as_tensor(array, device=self._device) for array in inputs))
+
+    def numpy(self, array: Array) -> NDArray[Any]:
+        return array.cpu().numpy()

@@ -1,0 +1,69 @@
+"""Building a network, and storing its weights in eight bits."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor, nn
+
+from mlbt_convlab.errors import MLBTError
+from mlbt_convlab.files import read_bytes, write_bytes
+from mlbt_convlab.model.bundle import WEIGHTS, ModelSpec
+from mlbt_convlab.model.network import Network
+
+_SCALE = ".scale"
+_SMALLEST_QUANTISED = 4096
+
+
+def build_network(spec: ModelSpec) -> Network:
+    vocabulary = spec.vocabulary
+    return Network(
+        spec.config.network,
+        spec.schema,
+        word_count=spec.encoder.word_count,
+        value_tokens=vocabulary.value_tokens,
+        reply_words=vocabulary.words,
+        moves=vocabulary.system_acts,
+        feature_count=len(vocabulary.features),
+    )
+
+
+def write_weights(path: Path, weights: Mapping[str, Tensor]) -> None:
+    """Each large matrix becomes 8-bit integers with one scale a row."""
+    stored = {}
+    for name, tensor in weights.items():
+        tensor = tensor.detach().cpu().contiguous()
+        if tensor.dim() == 2 and tensor.numel() >= _SMALLEST_QUANTISED:
+            stored[name + _SCALE] = scale = tensor.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
+            tensor = (tensor / scale).round().to(torch.int8)
+        stored[name] = tensor
+    write_bytes(path, save(stored))
+
+
+def read_weights(path: Path) -> dict[str, Tensor]:
+    try:
+        stored = load(read_bytes(path))
+    except SafetensorError as error:
+        raise MLBTError(f"{path} is damaged: {error}") from error
+    return {
+        name: tensor * stored[name + _SCALE] if name + _SCALE in stored else tensor
+        for name, tensor in stored.items()
+        if not name.endswith(_SCALE)
+    }
+
+
+def load_weights(module: nn.Module, path: Path) -> None:
+    try:
+        module.load_state_dict(read_weights(path))
+    except RuntimeError as error:
+        raise MLBTError(f"{path} does not fit the model that its folder describes") from error
+
+
+def load_network(folder: Path, spec: ModelSpec) -> Network:
+    """Leaves the caller's random state as it was."""
+    with torch.random.fork_rng(devices=[]):
+        network = build_network(spec)
+    load_weights(network, folder / WEIGHTS)
+    return network.eval()

@@ -1,1 +1,0 @@
-"""The network's parts, shared by every configuration."""

@@ -1,0 +1,62 @@
+"""Checking a generated sentence against the database and the bookings."""
+
+import re
+from collections.abc import Sequence
+
+from mlbt_convlab.dialogue import acts
+from mlbt_convlab.dialogue.acts import ActType
+from mlbt_convlab.dialogue.schema import SlotRole
+from mlbt_convlab.dialogue.templates import PUNCTUATION, Sentence, placeholder_act
+from mlbt_convlab.nlg.act_parser import ActParser
+from mlbt_convlab.policy.context import DomainContext
+from mlbt_convlab.policy.mask import ActionMask
+
+BOUND_WORDS = {SlotRole.START: ("after",), SlotRole.END: ("by", "before")}
+"""The words that show a time to be the user's bound, and not an entity's own."""
+_LIMITED = re.compile(r"\b(such|match|meet|fit|criteria|request|requirement|description|specifi|need|name\b)")
+
+
+def is_supported(sentence: Sequence[str], mask: ActionMask, parser: ActParser) -> bool:
+    """Whether everything that `sentence` asserts is true, and `mask` allows it."""
+    context = mask.context
+    said = set(parser.parse(sentence, context.domain))
+    if any(act.is_assertion for act in said - mask.allowed) or context.announces_booking(said):
+        return False
+    if "both" in sentence and len(context.result.matches) != 2 and context.name not in said:
+        return False
+    return _values_are_in_place(sentence, context, parser) and not parser.is_unfounded(sentence)
+
+
+def _values_are_in_place(sentence: Sequence[str], context: DomainContext, parser: ActParser) -> bool:
+    """A bound must read as one, and a sentence about all matches may give only the values that they share."""
+    result = context.result
+    for before, word in zip(["", *sentence], sentence, strict=False):
+        act = placeholder_act(word)
+        if act is None:
+            continue
+        if act.type is ActType.ECHO:
+            role = context.schema.slot(act.slot).role
+            if role in BOUND_WORDS and before not in BOUND_WORDS[role]:
+                return False
+        elif act.slot in result.entity and parser.is_general(sentence) and not result.is_shared(act.slot):
+            return False
+    return True
+
+
+def qualified(sentence: Sentence, context: DomainContext, parser: ActParser) -> Sentence:
+    """`sentence`, with its count limited to the user's search if it is untrue of the constraints that it names."""
+    said, result = parser.parse(sentence, context.domain), context.result
+    stated = {act.slot for act in said if act.type in (ActType.ECHO, ActType.WITH)} & set(result.constrained_slots)
+    counts_matches = acts.MATCH_COUNT in said and bool(stated) and context.name not in said
+    nouns = [at for at, word in enumerate(sentence) if _is_entity_noun(word, context.domain)]
+    if not (acts.NO_OFFER in said or counts_matches) or not nouns or _LIMITED.search(" ".join(sentence)):
+        return sentence
+    if result.count_with(stated) == len(result.matches):
+        return sentence
+    end = next((at for at in range(nouns[0], len(sentence)) if sentence[at] in PUNCTUATION), len(sentence))
+    return [*sentence[:end], "meeting", "your", "criteria", *sentence[end:]]
+
+
+def _is_entity_noun(word: str, domain: str) -> bool:
+    act = placeholder_act(word)
+    return act.type is ActType.ECHO if act else word.startswith((domain, "place"))

@@ -1,0 +1,1 @@
+"""The simulated user's NLU: its network, data, training and inference."""

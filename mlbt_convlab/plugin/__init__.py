@@ -1,1 +1,0 @@
-"""The ConvLab classes, simulation and set-up. The only importer of ConvLab."""

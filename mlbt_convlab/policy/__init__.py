@@ -1,0 +1,1 @@
+"""The policy: from a state to the system acts of a reply, and the bookings behind them."""

@@ -1,0 +1,104 @@
+"""Choosing each reply's system acts with the policy head."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlbt_convlab.dialogue import acts
+from mlbt_convlab.dialogue.acts import SystemAct
+from mlbt_convlab.dialogue.database import Database
+from mlbt_convlab.dialogue.state import DialogueState
+from mlbt_convlab.model.bundle import ModelSpec
+from mlbt_convlab.model.runtime import Array, Runtime, TrackerOutput
+from mlbt_convlab.model.vocabulary import multi_hot
+from mlbt_convlab.policy.features import policy_features
+from mlbt_convlab.policy.plans import Plan, asides, empty_plan
+
+_FORBIDDEN = -100.0
+_RARITY_COST = 0.02
+"""What a set of acts loses each time its rank by frequency doubles."""
+
+
+@dataclass(frozen=True)
+class PlannedTurns:
+    """The plans of a batch of turns.
+
+    Attributes:
+        plans: Every turn's plans, in the order in which they are said.
+        turns: For each plan, the turn that it belongs to.
+        sources: The keys, values and biases that the generator attends to, with one row for each plan.
+    """
+
+    plans: list[Plan]
+    turns: list[int]
+    sources: Sequence[Array]
+
+
+class Planner:
+    """Picks among the sets of acts that training replies made. A set gains each act's probability less a threshold."""
+
+    def __init__(self, spec: ModelSpec, runtime: Runtime, database: Database) -> None:
+        """Plan with the model that `spec` describes and `runtime` runs, over `database`."""
+        self._spec, self._runtime, self._database = spec, runtime, database
+        self._threshold, self._act_ids = spec.config.decoding.move_threshold, spec.vocabulary.act_ids
+        self._act_sets = [set(map(SystemAct.from_label, labels)) for labels in spec.vocabulary.plans]
+        self._act_matrix = multi_hot(self._act_sets, self._act_ids)
+        self._prior = (-_RARITY_COST * np.log2(np.arange(len(self._act_sets)) + 2)).astype(np.float32)
+
+    def plan(self, states: Sequence[DialogueState], output: TrackerOutput, rules: bool = True) -> PlannedTurns:
+        """Choose the acts of a reply to each dialogue's latest turn.
+
+        Args:
+            states: The dialogues, with that turn tracked.
+            output: The network's view of those turns.
+            rules: False lets the network's first choices stand, whatever the mask allows.
+        """
+        plans, turns = [], []
+        for turn, state in enumerate(states):
+            own = asides(self._database, state) if rules else []
+            own.append(empty_plan(self._database, state, state.domain or self._spec.schema.domains[0]))
+            plans += own
+            turns += [turn] * len(own)
+        probabilities, *sources = self._run_head(plans, np.array(turns), states, output)
+        for plan, turn, row in zip(plans, turns, self._runtime.numpy(probabilities), strict=True):
+            if not plan.is_aside:
+                self._choose(plan, row, has_domain=bool(states[turn].domain), rules=rules)
+        return PlannedTurns(plans, turns, sources)
+
+    def _run_head(
+        self, plans: Sequence[Plan], turns: NDArray[Any], states: Sequence[DialogueState], output: TrackerOutput
+    ) -> Sequence[Array]:
+        domains = self._spec.schema.domains
+        pointed = domains if "database" in self._spec.config.network.generator_blocks else []
+        return self._runtime.run(
+            "plan",
+            output.memory[turns],
+            output.segments[turns],
+            output.slots[turns],
+            np.array([self._database.pointer(states[turn].belief, pointed) for turn in turns], np.int64),
+            np.array([domains.index(plan.context.domain) for plan in plans]),
+            multi_hot([policy_features(plan.context) for plan in plans], self._spec.vocabulary.feature_ids),
+        )
+
+    def _choose(self, plan: Plan, probabilities: NDArray[Any], *, has_domain: bool, rules: bool) -> None:
+        gains = probabilities - self._threshold
+        if not self._spec.config.network.policy:
+            plan.acts = plan.mask.complete(()) if rules else set()
+        elif rules and not has_domain:
+            plan.acts = {acts.QUESTION}
+        else:
+            plan.acts = self._best(gains)
+            if rules and plan.mask.complete(plan.acts) != plan.acts:
+                allowed, required = multi_hot([plan.mask.allowed, plan.mask.required], self._act_ids)
+                masked = np.where(allowed > 0, gains + required, _FORBIDDEN).astype(np.float32)
+                plan.acts, plan.overruled = plan.mask.complete(self._best(masked)), True
+
+    def _best(self, gains: NDArray[Any]) -> set[SystemAct]:
+        # einsum stays on the calling thread, where a BLAS product would wake a pool.
+        scores = np.einsum("pm,m->p", self._act_matrix, gains) + self._prior
+        if not len(scores) or scores.max() <= _FORBIDDEN / 2:
+            return set()
+        return set(self._act_sets[scores.argmax()])

@@ -1,1 +1,0 @@
-"""State, task and text metrics, and their reports. No torch."""
