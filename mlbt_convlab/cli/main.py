@@ -1,16 +1,31 @@
 """The entry point."""
 
 import sys
+from collections import Counter
+from typing import Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from mlbt_convlab.cli.chat import chat
 from mlbt_convlab.cli.convlab import run, setup
 from mlbt_convlab.cli.evaluate import evaluate
-from mlbt_convlab.cli.shared import note
+from mlbt_convlab.cli.shared import note_error
 from mlbt_convlab.cli.simulate import simulate
 from mlbt_convlab.cli.train import train
 from mlbt_convlab.errors import MLBTError
+
+
+class _Command(TyperCommand):
+    """Refuses a repeated option that takes one value, where Typer would keep the last in silence."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and isinstance(option, TyperOption) and not option.multiple and not option.is_flag:
+                raise MLBTError(f"{option.opts[0]} is given more than once, but it takes one value")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     help="A jointly trained dialogue state tracker and agent for ConvLab.",
@@ -20,15 +35,16 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (setup, chat, train, evaluate, simulate):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 app.command(context_settings={"allow_interspersed_args": False, "ignore_unknown_options": True})(run)
 
 
 def main() -> None:
+    """Run the command in `sys.argv`. A fault that the user can mend is printed as one line, with exit status 1."""
     # A user's script keeps its own tracebacks.
-    expected = (MLBTError,) if sys.argv[1:2] == ["run"] else (MLBTError, OSError)
+    expected = (MLBTError,) if sys.argv[1:2] == ["run"] else (MLBTError, OSError, MemoryError)
     try:
         app(prog_name="mlbt")
     except expected as error:
-        note(f"Error: {' '.join(str(error).splitlines())}")
+        note_error("There is not enough memory" if isinstance(error, MemoryError) else error)
         sys.exit(1)

@@ -1,6 +1,5 @@
 """Options and output that several commands have in common."""
 
-import re
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from mlbt_convlab.errors import printable
 
 Model = Annotated[Path | None, typer.Option(help="A bundle's folder, in place of the bundled model.")]
 Device = Annotated[str | None, typer.Option(help="A torch device, such as cpu or cuda.")]
@@ -18,17 +17,18 @@ Data = Annotated[str | None, typer.Option(help="A unified data.zip, or a dataset
 Report = Annotated[Path | None, typer.Option(help="Write a self-contained HTML report here.")]
 
 
-def printable(text: str) -> str:
-    """`text` with its control characters written out, so that a terminal shows them and obeys none."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
 def note(message: str) -> None:
     """Tell the user something, on standard error."""
     print(printable(message), file=sys.stderr)
 
 
+def note_error(error: object) -> None:
+    """Tell the user of `error` in one line, on standard error."""
+    note(f"Error: {' '.join(str(error).splitlines())}")
+
+
 def print_scores(summary: Mapping[str, Any], names: Iterable[str]) -> None:
+    """Print those scores of `summary` that are in `names` and are not None, each with its interval."""
     for name in names:
         if summary[name] is not None:
             low, high = summary["intervals"][name]

@@ -1,12 +1,13 @@
 """`mlbt train`."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mlbt_convlab.cli.shared import Data, Device, Limit
+from mlbt_convlab.cli.shared import Data, Device, Json, Limit
 
 
 def train(
@@ -19,19 +20,21 @@ def train(
     settings: Annotated[list[str] | None, typer.Option("--set", help="Override one key: section.key=value.")] = None,
     device: Device = None,
     restart: Annotated[bool, typer.Option("--restart", help="Replace what --out holds instead of resuming.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Train a model. A run that was stopped resumes where it was."""
-    from mlbt_convlab.config import load_config
+    from mlbt_convlab.training import run
 
-    options = {
-        "data.dataset": data,
-        "data.limit": limit,
-        "training.max_steps": max_steps,
-        "training.init_from": init_from,
-    }
-    given = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in options.items() if value is not None]
-    loaded = load_config(config, [*given, *(settings or ())])
-
-    from mlbt_convlab.training import loop
-
-    loop.train(loaded, out, device, restart)
+    result = run.train(
+        config,
+        out,
+        data=data,
+        limit=limit,
+        max_steps=max_steps,
+        init_from=init_from,
+        set=settings or (),
+        device=device,
+        restart=restart,
+    )
+    if as_json and os.environ.get("RANK", "0") == "0":
+        print(json.dumps(result.scores))

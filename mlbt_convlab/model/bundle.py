@@ -19,12 +19,23 @@ from mlbt_convlab.model.vocabulary import Vocabulary
 
 FORMAT_VERSION = 2
 BUNDLED = Path(__file__).parents[1] / "bundled" / "default"
-MANIFEST, WEIGHTS, _TOKENIZER, _TABLES = "bundle.json", "weights.safetensors", "tokenizer.json", "tables.json"
+MANIFEST = "bundle.json"
+WEIGHTS = "weights.safetensors"
+_TOKENIZER = "tokenizer.json"
+_TABLES = "tables.json"
+BUNDLE_FILES = (MANIFEST, WEIGHTS, _TOKENIZER, _TABLES)
 
 
 @dataclass
 class ModelSpec:
-    """Everything about a model but its weights."""
+    """Everything about a model but its weights.
+
+    Attributes:
+        config: How it is built, and how it was trained.
+        schema: Its domains and slots.
+        vocabulary: What its heads and decoders choose from.
+        tokenizer: Splits the text that it reads.
+    """
 
     config: Config
     schema: Schema
@@ -33,15 +44,18 @@ class ModelSpec:
 
     @cached_property
     def encoder(self) -> InputEncoder:
+        """Turns a dialogue into the network's input."""
         return InputEncoder(self.config, self.schema, self.tokenizer)
 
     @property
     def can_reply(self) -> bool:
+        """Whether it is an agent, and not only a tracker."""
         return self.config.network.generator_layers > 0
 
 
 def check_format(version: Any, newest: int, source: object) -> None:
-    if not isinstance(version, int):
+    """Refuse the file `source` unless its format `version` is from 1 to `newest`."""
+    if not isinstance(version, int) or version < 1:
         raise MLBTError(f"{source} is damaged: it has no format version")
     if version > newest:
         raise MLBTError(
@@ -49,7 +63,17 @@ def check_format(version: Any, newest: int, source: object) -> None:
         )
 
 
+def is_bundle(folder: Path) -> bool:
+    """Whether `folder` has the manifest of an agent or a tracker, in any format."""
+    try:
+        manifest = read_json(folder / MANIFEST)
+    except MLBTError:
+        return False
+    return isinstance(manifest, dict) and {"format_version", "schema", "vocabulary"} <= manifest.keys()
+
+
 def read_tokenizer(path: Path) -> Tokenizer:
+    """The Hugging Face tokenizer in the file `path`, set neither to pad nor to truncate."""
     content = read_bytes(path)
     try:
         tokenizer = Tokenizer.from_str(content.decode())
@@ -61,11 +85,11 @@ def read_tokenizer(path: Path) -> Tokenizer:
 
 
 def read_spec(folder: Path) -> ModelSpec:
+    """The spec of the bundle `folder`. An earlier format is brought up to date in memory."""
     path = folder / MANIFEST
     if not path.is_file():
-        raise MLBTError(
-            f"{folder} is not a model bundle: " + (f"it has no {MANIFEST}" if folder.is_dir() else "no such folder")
-        )
+        cause = f"it has no {MANIFEST}" if folder.is_dir() else "no such folder"
+        raise MLBTError(f"{folder} is not a model bundle: {cause}")
     manifest = read_json(path)
     check_format(manifest.get("format_version") if isinstance(manifest, dict) else None, FORMAT_VERSION, path)
     version, vocabulary = manifest["format_version"], manifest.get("vocabulary")
@@ -83,7 +107,7 @@ def read_spec(folder: Path) -> ModelSpec:
 
 
 def read_bundle_tables(folder: Path, schema: Schema) -> Tables | None:
-    """None for a bundle that uses ConvLab's MultiWOZ tables."""
+    """The entities of the bundle `folder`, read by its `schema`. None if it uses ConvLab's MultiWOZ tables."""
     if not (folder / _TABLES).is_file():
         return None
     tables = read_json(folder / _TABLES)
@@ -93,14 +117,21 @@ def read_bundle_tables(folder: Path, schema: Schema) -> Tables | None:
 
 
 def write_spec(folder: Path, spec: ModelSpec, tables: Tables, training: dict[str, Any]) -> None:
-    """`training` records how the weights came about."""
+    """Write all of a bundle but its weights. The manifest comes last.
+
+    Args:
+        folder: The bundle's folder.
+        spec: The model.
+        tables: Its entities.
+        training: A record of how the weights came about.
+    """
     write_bytes(folder / _TOKENIZER, spec.tokenizer.to_str().encode())
     write_json(folder / _TABLES, tables)
-    parts = {"config": spec.config.model_dump(), "schema": asdict(spec.schema)}
     manifest = {
         "format_version": FORMAT_VERSION,
         "training": training,
-        **parts,
+        "config": spec.config.model_dump(),
+        "schema": asdict(spec.schema),
         "vocabulary": asdict(spec.vocabulary),
     }
     write_json(folder / MANIFEST, manifest)

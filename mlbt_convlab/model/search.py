@@ -5,7 +5,8 @@ sequence. The searches reorder and drop those rows, and know nothing else about 
 """
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,51 +17,113 @@ Step = Callable[[NDArray[np.int64], list[Array]], tuple[NDArray[Any], list[Array
 
 
 def greedy(step: Step, state: list[Array], start: int, end: int, max_length: int) -> list[list[int]]:
-    """`step` returns each row's next token."""
+    """Take the best token at every step.
+
+    Args:
+        step: Returns each row's next token `[rows]`, and the new state.
+        state: The state before the first step.
+        start: The token before the first.
+        end: The token that ends a sequence.
+        max_length: The most steps.
+
+    Returns:
+        Each row's tokens, without `start` and `end`.
+    """
     found: list[list[int]] = [[] for _ in range(len(state[0]))]
-    growing, tokens = found, np.full(len(found), start)
+    growing = found
+    tokens = np.full(len(found), start)
     for _ in range(max_length):
         tokens, state = step(tokens, state)
-        going = [row for row, token in enumerate(tokens.tolist()) if token != end]
-        if not going:
+        rows = np.flatnonzero(tokens != end)
+        if not len(rows):
             break
-        if len(going) < len(growing):
-            rows = np.array(going)
-            growing, tokens, state = [growing[row] for row in going], tokens[rows], [array[rows] for array in state]
+        if len(rows) < len(growing):
+            growing = [growing[row] for row in rows]
+            tokens = tokens[rows]
+            state = [array[rows] for array in state]
         for sequence, token in zip(growing, tokens.tolist(), strict=True):
             sequence.append(token)
     return found
 
 
+class _Hypothesis(NamedTuple):
+    """A sequence so far. `total` is its log-probability, and `row` where the state before its last token is."""
+
+    total: float
+    row: int
+    tokens: list[int]
+
+
+class _Ended(NamedTuple):
+    score: float
+    tokens: list[int]
+
+
+@dataclass
+class _Beam:
+    """The search for one sequence."""
+
+    size: int
+    end: int
+    going: list[_Hypothesis]
+    ended: list[_Ended] = field(default_factory=list)
+
+    def extend(self, first_row: int, scores: NDArray[Any], norm: float, is_last: bool) -> None:
+        """Add a token. The rows of `scores` `[rows, tokens]` from `first_row` on belong to `going`."""
+        # One more than the beam's size, because one of a row's best tokens may be the end.
+        width = min(self.size + 1, scores.shape[1])
+        options = []
+        for row, hypothesis in enumerate(self.going, first_row):
+            for token in np.argpartition(-scores[row], width - 1)[:width].tolist():
+                total = hypothesis.total + float(scores[row, token])
+                options.append(_Hypothesis(total, row, [*hypothesis.tokens, token]))
+        options.sort(reverse=True)
+        for option in options[: self.size]:
+            if option.tokens[-1] == self.end:
+                self.ended.append(_Ended(option.total / norm, option.tokens[:-1]))
+        self.going = [option for option in options if option.tokens[-1] != self.end][: self.size]
+        if is_last:
+            self.ended += [_Ended(option.total / norm, option.tokens) for option in self.going]
+        if is_last or not self._may_improve(norm):
+            self.going = []
+
+    def _may_improve(self, norm: float) -> bool:
+        if not self.going:
+            return False
+        return len(self.ended) < self.size or self.going[0].total / norm > max(self.ended).score
+
+
 def beam_search(
     step: Step, state: list[Array], start: int, end: int, max_length: int, size: int, length_penalty: float
 ) -> list[list[int]]:
-    """`step` returns log-probabilities. A sequence scores their sum over its length to the power of the penalty.
+    """Keep the best few sequences at every step, until `size` have ended and none that goes on scores better so far.
 
-    A search stops when `size` sequences have ended and none that goes on scores better so far.
+    Args:
+        step: Returns the next token's log-probabilities `[rows, tokens]`, and the new state.
+        state: The state before the first step.
+        start: The token before the first.
+        end: The token that ends a sequence.
+        max_length: The most steps.
+        size: How many sequences are kept for each row.
+        length_penalty: A sequence scores its log-probability over its length to this power.
+
+    Returns:
+        Each row's best tokens, without `start` and `end`.
     """
-    count = len(state[0])
-    ended: list[list[tuple[float, list[int]]]] = [[] for _ in range(count)]
-    owners, prefixes = np.arange(count), [list[int]() for _ in range(count)]
-    totals, tokens = np.zeros(count), np.full(count, start)
+    beams = [_Beam(size, end, [_Hypothesis(0.0, row, [])]) for row in range(len(state[0]))]
+    tokens = np.full(len(beams), start)
     for length in range(1, max_length + 1):
         scores, state = step(tokens, state)
-        width, norm = min(size + 1, scores.shape[1]), length**length_penalty
-        best = np.argpartition(-scores, width - 1, axis=1)[:, :width]
-        sums = totals[:, None] + np.take_along_axis(scores, best, 1)
-        kept: list[tuple[Any, Any, Any]] = []
-        for owner in np.unique(owners):
-            rows = np.flatnonzero(owners == owner)
-            options = sorted(((sums[row, at], row, best[row, at]) for row in rows for at in range(width)), reverse=True)
-            going = [option for option in options if option[2] != end][:size]
-            ended[owner] += [(total / norm, prefixes[row]) for total, row, token in options[:size] if token == end]
-            if length == max_length:
-                ended[owner] += [(total / norm, [*prefixes[row], int(token)]) for total, row, token in going]
-            elif going and (len(ended[owner]) < size or going[0][0] / norm > max(ended[owner])[0]):
-                kept += going
+        kept: list[_Hypothesis] = []
+        first_row = 0
+        for beam in beams:
+            row_count = len(beam.going)
+            beam.extend(first_row, scores, length**length_penalty, is_last=length == max_length)
+            first_row += row_count
+            kept += beam.going
         if not kept:
             break
-        totals, rows, tokens = (np.array(column) for column in zip(*kept, strict=True))
-        prefixes = [[*prefixes[row], int(token)] for row, token in zip(rows, tokens, strict=True)]
-        owners, state = owners[rows], [array[rows] for array in state]
-    return [max(options)[1] for options in ended]
+        tokens = np.array([hypothesis.tokens[-1] for hypothesis in kept])
+        rows = np.array([hypothesis.row for hypothesis in kept])
+        state = [array[rows] for array in state]
+    return [max(beam.ended).tokens for beam in beams]

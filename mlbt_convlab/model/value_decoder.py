@@ -11,20 +11,33 @@ from mlbt_convlab.model.attention import MASKED
 
 
 class Mixture(NamedTuple):
+    """The distribution of the next token, in two parts that add up to one.
+
+    Attributes:
+        generated: `[rows, steps, value tokens]`, already scaled by the probability of generating.
+        copied: `[rows, steps, input length]`, already scaled by the probability of copying. None without a pointer.
+        hidden: The GRU's state after the last step, `[rows, width]`.
+    """
+
     generated: Tensor
-    """`[rows, steps, value tokens]`, already scaled by the probability of generating."""
     copied: Tensor | None
-    """`[rows, steps, input length]`, already scaled by the probability of copying."""
     hidden: Tensor
 
 
 class ValueDecoder(nn.Module):
+    """Writes slot values in the encoder's tokens. Each row of a batch is one slot of one turn."""
+
     tokens: Tensor
+    """`[value tokens]`: the token of each column of the output."""
     columns: Tensor
+    """`[tokens]`: the column of each token, and one past the last for those that can only be copied."""
 
     def __init__(self, config: NetworkConfig, value_tokens: Sequence[int], token_count: int) -> None:
+        """`value_tokens` are those that it can generate, of the encoder's `token_count`."""
         super().__init__()
-        width, self.copies, self.token_count = config.width, config.copy_values, token_count
+        width = config.width
+        self.copies = config.copy_values
+        self.token_count = token_count
         columns = torch.full((token_count,), len(value_tokens))
         columns[list(value_tokens)] = torch.arange(len(value_tokens))
         self.register_buffer("tokens", torch.tensor(value_tokens), persistent=False)
@@ -34,48 +47,61 @@ class ValueDecoder(nn.Module):
         self.recurrence = nn.GRU(width, width, batch_first=True)
         self.output = nn.Linear(width, len(value_tokens))
         if self.copies:
-            self.read, self.query = nn.Linear(width, width), nn.Linear(width, width)
-            self.combine, self.switch = nn.Linear(2 * width, width), nn.Linear(width, 1)
+            self.read = nn.Linear(width, width)
+            self.query = nn.Linear(width, width)
+            self.combine = nn.Linear(2 * width, width)
+            self.switch = nn.Linear(width, 1)
 
     def forward(
         self, slot: Tensor, hidden: Tensor, previous: Tensor, rows: Tensor, memory: Tensor, source: Tensor
     ) -> Mixture:
-        """
-        slot, hidden: `[rows, width]`, which are the same before the first step.
-        previous: `[rows, steps]`, the token before each step.
-        rows: the turn that each row belongs to, in `memory` and its tokens `source`.
+        """Predict the token after each of `previous`.
+
+        Args:
+            slot: The tracker's features of each row's slot, `[rows, width]`.
+            hidden: The GRU's state, `[rows, width]`. Before the first step it is `slot`.
+            previous: The token before each step, `[rows, steps]`.
+            rows: The turn that each row belongs to, `[rows]`.
+            memory: The encoded turns, `[turns, length, width]`.
+            source: Their tokens, `[turns, length]`.
         """
         inputs = self.embedding(self.columns[previous])
         if self.copies:
             memory, source = memory[rows], source[rows]
             # Reading where the last token stands in the input lets the pointer walk along a new name.
             places = (previous.unsqueeze(2) == source.unsqueeze(1)).to(memory.dtype)
-            inputs = inputs + slot.unsqueeze(1) + self.read(places / places.sum(2, keepdim=True).clamp(min=1) @ memory)
+            at_places = places / places.sum(2, keepdim=True).clamp(min=1) @ memory
+            inputs = inputs + slot.unsqueeze(1) + self.read(at_places)
         with torch.autocast(slot.device.type, enabled=False):
             states, hidden = self.recurrence(self.dropout(inputs).float(), hidden.float().unsqueeze(0).contiguous())
         if not self.copies:
             return Mixture(self.output(states).float().softmax(2), None, hidden[0])
         scores = self.query(states) @ memory.transpose(1, 2) * self.query.in_features**-0.5
-        attention = (scores.float() + (source == 0).unsqueeze(1).float() * MASKED).softmax(2)
-        features = self.dropout(self.combine(torch.cat([states, attention.to(memory.dtype) @ memory], 2)).tanh())
+        padding_bias = (source == 0).unsqueeze(1).float() * MASKED
+        attention = (scores.float() + padding_bias).softmax(2)
+        context = attention.to(memory.dtype) @ memory
+        features = self.dropout(self.combine(torch.cat([states, context], 2)).tanh())
         generating = self.switch(features).float().sigmoid()
-        return Mixture(generating * self.output(features).float().softmax(2), (1 - generating) * attention, hidden[0])
+        generated = generating * self.output(features).float().softmax(2)
+        return Mixture(generated, (1 - generating) * attention, hidden[0])
 
     def probability(self, mixture: Mixture, targets: Tensor, source: Tensor) -> Tensor:
-        """Of `targets` `[rows, steps]`, given each row's input tokens."""
-        generated = (
-            nn.functional.pad(mixture.generated, (0, 1)).gather(2, self.columns[targets].unsqueeze(2)).squeeze(2)
-        )
+        """The probability `[rows, steps]` of `targets` `[rows, steps]`, given each row's `source` `[rows, length]`."""
+        by_column = nn.functional.pad(mixture.generated, (0, 1))
+        generated = by_column.gather(2, self.columns[targets].unsqueeze(2)).squeeze(2)
         if mixture.copied is None:
             return generated
-        return generated + (mixture.copied * (targets.unsqueeze(2) == source.unsqueeze(1))).sum(2)
+        is_target = targets.unsqueeze(2) == source.unsqueeze(1)
+        return generated + (mixture.copied * is_target).sum(2)
 
     def likeliest(self, mixture: Mixture, source: Tensor) -> Tensor:
-        """The best token `[rows]` of a one-step mixture."""
-        best, column = mixture.generated[:, 0].max(1)
+        """The best token `[rows]` of a one-step `mixture`, given each row's `source` `[rows, length]`."""
+        best_generated, column = mixture.generated[:, 0].max(1)
         if mixture.copied is None:
             return self.tokens[column]
+        # A token of the input can be generated too, and copied from every place where it stands.
         generated = nn.functional.pad(mixture.generated[:, 0], (0, 1)).gather(1, self.columns[source])
-        same = (source.unsqueeze(2) == source.unsqueeze(1)).float()
-        best_copy, place = (generated + (mixture.copied @ same)[:, 0]).max(1)
-        return torch.where(best_copy >= best, source.gather(1, place.unsqueeze(1))[:, 0], self.tokens[column])
+        same_token = (source.unsqueeze(2) == source.unsqueeze(1)).float()
+        best_in_source, place = (generated + (mixture.copied @ same_token)[:, 0]).max(1)
+        source_token = source.gather(1, place.unsqueeze(1))[:, 0]
+        return torch.where(best_in_source >= best_generated, source_token, self.tokens[column])

@@ -1,6 +1,7 @@
 """Building a network, and storing its weights in eight bits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -15,9 +16,23 @@ from mlbt_convlab.model.network import Network
 
 _SCALE = ".scale"
 _SMALLEST_QUANTISED = 4096
+_ALLOCATION_FAILURES = ("allocate memory", "out of memory", "not enough memory", "size calculation overflowed")
+"""On a CPU, torch's errors for these have no class of their own."""
+
+
+@contextmanager
+def allocating() -> Iterator[None]:
+    """Turn a lack of memory in the block into an `MLBTError`."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not any(words in str(error) for words in _ALLOCATION_FAILURES):
+            raise
+        raise MLBTError("There is not enough memory for the configured network and batch size") from error
 
 
 def build_network(spec: ModelSpec) -> Network:
+    """The network that `spec` describes, with fresh weights."""
     vocabulary = spec.vocabulary
     return Network(
         spec.config.network,
@@ -31,18 +46,20 @@ def build_network(spec: ModelSpec) -> Network:
 
 
 def write_weights(path: Path, weights: Mapping[str, Tensor]) -> None:
-    """Each large matrix becomes 8-bit integers with one scale a row."""
+    """Save `weights` in the file `path`. Each large matrix becomes 8-bit integers with one scale a row."""
     stored = {}
     for name, tensor in weights.items():
         tensor = tensor.detach().cpu().contiguous()
         if tensor.dim() == 2 and tensor.numel() >= _SMALLEST_QUANTISED:
-            stored[name + _SCALE] = scale = tensor.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
+            scale = tensor.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
+            stored[name + _SCALE] = scale
             tensor = (tensor / scale).round().to(torch.int8)
         stored[name] = tensor
     write_bytes(path, save(stored))
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:
+    """The tensors in the safetensors file `path`, with 8-bit matrices turned back into floats."""
     try:
         stored = load(read_bytes(path))
     except SafetensorError as error:
@@ -55,6 +72,7 @@ def read_weights(path: Path) -> dict[str, Tensor]:
 
 
 def load_weights(module: nn.Module, path: Path) -> None:
+    """Replace all the weights of `module` with those in the file `path`."""
     try:
         module.load_state_dict(read_weights(path))
     except RuntimeError as error:
@@ -62,8 +80,8 @@ def load_weights(module: nn.Module, path: Path) -> None:
 
 
 def load_network(folder: Path, spec: ModelSpec) -> Network:
-    """Leaves the caller's random state as it was."""
-    with torch.random.fork_rng(devices=[]):
+    """The network of the bundle `folder`, ready for inference. The caller's random state stays as it was."""
+    with allocating(), torch.random.fork_rng(devices=[]):
         network = build_network(spec)
     load_weights(network, folder / WEIGHTS)
     return network.eval()

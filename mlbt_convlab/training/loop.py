@@ -1,23 +1,26 @@
-"""A training run, from its configuration to a bundle."""
+"""The training loop: steps, validations and checkpoints, until the bundle is in its folder."""
 
 import math
+import shutil
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+import torch
 from rich.console import Console
 from rich.progress import Progress as ProgressBar
-from tensorboardX import SummaryWriter
 
 from mlbt_convlab.config import Config
 from mlbt_convlab.data.batches import Batcher
 from mlbt_convlab.data.corpus import data_fingerprint, load_corpus
-from mlbt_convlab.errors import MLBTError
-from mlbt_convlab.model.bundle import MANIFEST, WEIGHTS, write_spec
-from mlbt_convlab.model.weights import write_weights
-from mlbt_convlab.training.checkpoints import CHECKPOINT, Checkpointer, Progress
+from mlbt_convlab.errors import MLBTError, printable
+from mlbt_convlab.model.bundle import WEIGHTS, write_spec
+from mlbt_convlab.model.weights import allocating, write_weights
+from mlbt_convlab.training.checkpoints import Checkpointer, Progress
+from mlbt_convlab.training.folder import RunFolder
 from mlbt_convlab.training.hardware import Hardware, keep_freed_memory
+from mlbt_convlab.training.interrupts import DeferredInterrupt
+from mlbt_convlab.training.logs import ScalarLog
 from mlbt_convlab.training.relabelling import relabel
 from mlbt_convlab.training.start import augmenter, design, starting_network
 from mlbt_convlab.training.stepping import Stepper, batches
@@ -27,18 +30,56 @@ from mlbt_convlab.training.validation import Validator
 _LOG_EVERY = 25
 
 
-class Run:
-    """Only the first process validates, reports and writes."""
+def train(config: Config, out: Path, device: str | None = None, restart: bool = False) -> None:
+    """Train into a folder, going on from its checkpoint if it has one.
 
-    def __init__(self, checkpointer: Checkpointer, progress: Progress, hardware: Hardware, console: Console) -> None:
-        self._checkpointer, self._progress, self._hardware, self._console = checkpointer, progress, hardware, console
-        self._out, self._config = checkpointer.path.parent, checkpointer.config.training
+    Args:
+        config: The data, the network and the schedule.
+        out: The folder for the bundle, the checkpoint and the logs.
+        device: A torch device; None for CUDA if there is a GPU.
+        restart: Whether to replace the model or the run in `out` instead of resuming it.
+    """
+    if config.training.init_from and bundle_folder(config.training.init_from).resolve() == out.resolve():
+        raise MLBTError(f"{out} is the model to start from; choose another --out")
+    hardware = Hardware.choose(device, config.training.precision)
+    console = Console(
+        stderr=True, quiet=not hardware.is_first, soft_wrap=True, markup=False, emoji=False, highlight=False
+    )
+    folder = RunFolder(out)
+    checkpointer = Checkpointer(folder.checkpoint, config, data_fingerprint(config.data))
+    keep_freed_memory()
+    with folder.claimed(hardware.rank, restart), allocating(), torch.random.fork_rng(devices=[]):
+        progress = Progress() if restart else checkpointer.resume()
+        if hardware.is_first:
+            folder.recover(progress.staged_bundle)
+        hardware.wait_for_all()
+        if not folder.has_bundle:
+            progress.best = None
+        if progress.validations < config.training.validations or progress.best is None:
+            Trainer(folder, checkpointer, progress, hardware, console).run()
+        hardware.wait_for_all()
+    console.print(printable(f"The model is in {out}."))
+
+
+class Trainer:
+    """One process's part in a run. Only the first process validates, reports and writes."""
+
+    def __init__(
+        self, folder: RunFolder, checkpointer: Checkpointer, progress: Progress, hardware: Hardware, console: Console
+    ) -> None:
+        """Prepare the examples and the network, as they were when the run had made `progress`."""
+        self._folder, self._checkpointer, self._progress = folder, checkpointer, progress
+        self._hardware, self._console = hardware, console
+        self._config = checkpointer.config.training
+        self._log: ScalarLog | None = None
+        self._saved_at = progress.seconds
         with console.status("Preparing the examples"):
             self._corpus = corpus = load_corpus(checkpointer.config.data)
             relabel(corpus, checkpointer.config.data.teachers)
             spec, note = design(checkpointer.config, corpus)
         if note:
-            console.print(note)
+            console.print(printable(note))
+        hardware.check_memory(spec)
         self._spec, self._network = spec, starting_network(spec)
         parts = (spec.config, spec.schema, spec.vocabulary, spec.encoder)
         self._batcher = Batcher(*parts, corpus.train + corpus.extra, augmenter(spec))
@@ -49,83 +90,103 @@ class Run:
             checkpointer.restore(self._network, self._stepper.optimiser)
             console.print(f"Resuming at step {progress.step:,}.")
 
+    def run(self) -> None:
+        """Train to the end. Ctrl-C takes effect after the step that it falls in has been saved."""
+        progress, is_first = self._progress, self._hardware.is_first
+        with DeferredInterrupt() as interrupt, ExitStack() as stack:
+            if is_first:
+                self._folder.mark()
+                self._log = stack.enter_context(closing(ScalarLog(self._folder.logs, progress.step + 1)))
+            if self._done(progress.step) < 1:
+                self._take_steps(interrupt)
+            elif is_first:
+                # The run was over, but its bundle is gone.
+                self._validate_and_save()
+        if self._done(progress.step) < 1:
+            raise KeyboardInterrupt
+
+    def _take_steps(self, interrupt: DeferredInterrupt) -> None:
+        progress, hardware = self._progress, self._hardware
+        started = time.monotonic() - progress.seconds
+        with ProgressBar(console=self._console, disable=not hardware.is_first) as bar:
+            task = bar.add_task("Training", total=1)
+            for batch in batches(self._batcher, hardware, range(progress.step, self._steps)):
+                losses = self._stepper(batch, progress.step, self._done(progress.step + 0.5))
+                progress.step += 1
+                progress.seconds = hardware.agreed(time.monotonic() - started)
+                if self._log and progress.step % _LOG_EVERY == 0:
+                    self._log.add("train", {name: loss.item() for name, loss in losses.items()}, progress.step)
+                bar.update(task, completed=self._done(progress.step))
+                if hardware.is_first:
+                    self._save_if_due()
+                if self._done(progress.step) == 1:
+                    return
+                if hardware.in_any_process(interrupt.is_pending):
+                    self._stop()
+                    return
+
     def _done(self, steps: float) -> float:
         """The share of the run that is over: of its steps or of its minutes, whichever is more."""
         timed = self._progress.seconds / 60 / self._config.max_minutes if self._config.max_minutes else 0
         return min(max(steps / self._steps, timed), 1)
 
-    def _validate(self, log: SummaryWriter) -> None:
+    def _save_if_due(self) -> None:
+        progress = self._progress
+        validations_due = int(self._done(progress.step) * self._config.validations)
+        if validations_due > progress.validations:
+            progress.validations = validations_due
+            self._validate_and_save()
+        elif progress.seconds - self._saved_at >= self._config.checkpoint_seconds:
+            self._save_checkpoint()
+
+    def _stop(self) -> None:
+        if self._hardware.is_first:
+            self._save_checkpoint()
+            self._console.print(f"Stopped and saved at step {self._progress.step:,}. Resume it without --restart.")
+        # `torchrun` ends every process as soon as one has ended.
+        self._hardware.wait_for_all()
+
+    def _save_checkpoint(self) -> None:
+        self._checkpointer.save(self._network, self._stepper.optimiser, self._progress)
+        self._saved_at = self._progress.seconds
+        if self._log:
+            self._log.flush()
+
+    def _validate_and_save(self) -> None:
+        """Save a checkpoint, and a bundle too if the network is the best so far."""
         progress, scores = self._progress, self._validator()
         if not math.isfinite(scores["loss"]):
             raise MLBTError(f"The loss is not finite at step {progress.step}; lower the learning rates")
-        for name, value in scores.items():
-            log.add_scalar(f"validation/{name}", value, progress.step)
+        if self._log:
+            self._log.add("validation", scores, progress.step)
         score = -scores["loss"] if self._config.select_by == "loss" else scores["joint_accuracy"]
-        best = progress.best is None or score >= progress.best
+        is_best = progress.best is None or score >= progress.best
+        if is_best:
+            staging = self._stage_bundle(scores)
+            progress.best, progress.staged_bundle = score, staging.name
+            self._save_checkpoint()
+            self._folder.publish(staging)
+        else:
+            self._save_checkpoint()
         self._console.print(
             f"Step {progress.step:,} ({progress.seconds:.0f} s): validation loss {scores['loss']:.3f}, "
-            f"joint accuracy {scores['joint_accuracy']:.2f}{' (saved)' if best else ''}"
+            f"joint accuracy {scores['joint_accuracy']:.2f}{' (saved)' if is_best else ''}"
         )
-        if best:
-            progress.best = score
-            epochs = round(progress.step / self._batcher.steps_per_epoch, 2)
-            cost = {"steps": progress.step, "epochs": epochs, "seconds": round(progress.seconds)}
-            write_weights(self._out / WEIGHTS, self._network.state_dict())
-            record = {**cost, "device": self._hardware.device.type, "validation": scores}
-            write_spec(self._out, self._spec, self._corpus.tables, record)
 
-    def finish(self) -> None:
-        progress, config, leads = self._progress, self._config, self._hardware.rank == 0
-        saved_at = progress.seconds
-        with (
-            closing(SummaryWriter(str(self._out / "logs"), purge_step=progress.step + 1, write_to_disk=leads)) as log,
-            ProgressBar(console=self._console, disable=not leads) as bar,
-        ):
-            task = bar.add_task("Training", total=1)
-            started = time.monotonic() - progress.seconds
-            for arrays in batches(self._batcher, self._hardware, range(progress.step, self._steps)):
-                losses = self._stepper(arrays, progress.step, self._done(progress.step + 0.5))
-                progress.step += 1
-                progress.seconds = self._hardware.agreed(time.monotonic() - started)
-                done = self._done(progress.step)
-                if progress.step % _LOG_EVERY == 0:
-                    for name, loss in losses.items():
-                        log.add_scalar(f"train/{name}", loss.item(), progress.step)
-                bar.update(task, completed=done)
-                due = int(done * config.validations) > progress.validations
-                progress.validations = int(done * config.validations)
-                if leads and due:
-                    self._validate(log)
-                if leads and (due or progress.seconds - saved_at >= config.checkpoint_seconds):
-                    self._checkpointer.save(self._network, self._stepper.optimiser, progress)
-                    saved_at = progress.seconds
-                if done == 1:
-                    break
-
-
-def _claim(out: Path, config: Config, restart: bool) -> None:
-    """Refuse to overwrite a model that this run did not make, unless told to."""
-    if config.training.init_from and bundle_folder(config.training.init_from).resolve() == out.resolve():
-        raise MLBTError(f"{out} is the model to start from; choose another --out")
-    if not restart and (out / MANIFEST).exists() and not (out / CHECKPOINT).exists():
-        raise MLBTError(f"{out} already holds a model; choose another --out, or pass --restart to replace it")
-    for leftover in out.glob(".*.part"):
-        leftover.unlink()
-
-
-def train(config: Config, out: Path, device: str | None = None, restart: bool = False) -> None:
-    """Train into `out`, going on from its checkpoint if it has one."""
-    hardware = Hardware.choose(device, config.training.precision)
-    console = Console(stderr=True, quiet=hardware.rank > 0, soft_wrap=True, markup=False, highlight=False)
-    checkpointer = Checkpointer(out / CHECKPOINT, config, data_fingerprint(config.data))
-    keep_freed_memory()
-    try:
-        with FileLock(out / f".training-{hardware.rank}.lock", timeout=0):
-            if hardware.rank == 0:
-                _claim(out, config, restart)
-            progress = Progress() if restart else checkpointer.progress()
-            if progress.validations < config.training.validations:
-                Run(checkpointer, progress, hardware, console).finish()
-    except Timeout as error:
-        raise MLBTError(f"Another run is training into {out}") from error
-    console.print(f"The model is in {out}.")
+    def _stage_bundle(self, scores: dict[str, float]) -> Path:
+        """Write the network as a bundle, into a new staging folder."""
+        record = {
+            "steps": self._progress.step,
+            "epochs": round(self._progress.step / self._batcher.steps_per_epoch, 2),
+            "seconds": round(self._progress.seconds),
+            "device": self._hardware.device.type,
+            "validation": scores,
+        }
+        staging = self._folder.new_staging_folder()
+        try:
+            write_weights(staging / WEIGHTS, self._network.state_dict())
+            write_spec(staging, self._spec, self._corpus.tables, record)
+        except MLBTError:
+            shutil.rmtree(staging, ignore_errors=True)
+            raise
+        return staging

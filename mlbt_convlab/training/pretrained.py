@@ -12,16 +12,30 @@ from mlbt_convlab.model.encoders import Encoder
 from mlbt_convlab.model.weights import read_weights
 
 _RENAMED = {
-    "bert.": "", "embeddings.word_embeddings": "words", "embeddings.position_embeddings": "positions",
-    "embeddings.token_type_embeddings": "segments", "embeddings.LayerNorm": "norm", "encoder.layer": "layers",
-    "attention.self": "attention", "attention.output.dense": "attention.output",
-    "attention.output.LayerNorm": "attention_norm", "intermediate.dense": "expand", "output.dense": "contract",
-    "output.LayerNorm": "output_norm", ".gamma": ".weight", ".beta": ".bias",
-}  # fmt: skip
+    "bert.": "",
+    "embeddings.word_embeddings": "words",
+    "embeddings.position_embeddings": "positions",
+    "embeddings.token_type_embeddings": "segments",
+    "embeddings.LayerNorm": "norm",
+    "encoder.layer": "layers",
+    "attention.self": "attention",
+    "attention.output.dense": "attention.output",
+    "attention.output.LayerNorm": "attention_norm",
+    "intermediate.dense": "expand",
+    "output.dense": "contract",
+    "output.LayerNorm": "output_norm",
+    ".gamma": ".weight",
+    ".beta": ".bias",
+}
+"""Parts of BERT's parameter names, and the encoder's for them. They are replaced in this order."""
+_NOT_IN_BERT = ("markers", "projection")
+_TOKEN_TYPES = {sequence.PADDING: 0, sequence.STATE: 0, sequence.HISTORY: 0, sequence.USER: 1}
+"""For each segment in order, BERT's token type: the user's turn is its second sentence."""
 _MARKER_NOISE = 0.02
 
 
 def pretrained_file(model: str, name: str) -> Path:
+    """The file `name` of `model`, which is a folder or a name on the hub."""
     if Path(model).is_dir():
         return Path(model) / name
     from huggingface_hub import hf_hub_download
@@ -29,7 +43,8 @@ def pretrained_file(model: str, name: str) -> Path:
     try:
         return Path(hf_hub_download(model, name))
     except Exception as error:  # The hub's errors share no base class with its HTTP client's.
-        raise MLBTError(f"Cannot get {name} of the encoder '{model}': {str(error).splitlines()[0]}") from error
+        cause = str(error).partition("\n")[0]
+        raise MLBTError(f"Cannot get {name} of the encoder '{model}': {cause}") from error
 
 
 @torch.no_grad()
@@ -42,18 +57,25 @@ def describe_markers(encoder: Encoder, spec: ModelSpec, trained: Container[str] 
 
 
 def load_pretrained(encoder: Encoder, model: str) -> None:
-    """A model with more layers than the encoder gives its first ones."""
-    found = {}
-    for name, tensor in read_weights(pretrained_file(model, "model.safetensors")).items():
-        for theirs, ours in _RENAMED.items():
-            name = name.replace(theirs, ours)
-        found[name] = tensor
-    if "segments.weight" in found:
-        found["segments.weight"] = found["segments.weight"][[int(s == sequence.USER) for s in range(sequence.USER + 1)]]
-    own = encoder.state_dict()
-    for name, tensor in own.items():
-        if not name.startswith(("markers", "projection")):
-            if name not in found or found[name].shape != tensor.shape:
-                raise MLBTError(f"'{model}' is not a BERT encoder with the configured encoder_width and encoder_layers")
-            own[name] = found[name]
-    encoder.load_state_dict(own)
+    """Load `model`, a folder or a name on the hub, into `encoder`. A deeper model gives its first layers."""
+    stored = read_weights(pretrained_file(model, "model.safetensors"))
+    found = {_encoder_name(name): tensor for name, tensor in stored.items()}
+    if len(found.get("segments.weight", ())) > 1:
+        found["segments.weight"] = found["segments.weight"][list(_TOKEN_TYPES.values())]
+    weights = encoder.state_dict()
+    for name, tensor in weights.items():
+        if name.startswith(_NOT_IN_BERT):
+            continue
+        if name not in found or found[name].shape != tensor.shape:
+            raise MLBTError(
+                f"'{model}' is not a BERT encoder with the configured encoder_width and encoder_layers (in {name})"
+            )
+        weights[name] = found[name]
+    encoder.load_state_dict(weights)
+
+
+def _encoder_name(bert_name: str) -> str:
+    name = bert_name
+    for theirs, ours in _RENAMED.items():
+        name = name.replace(theirs, ours)
+    return name
