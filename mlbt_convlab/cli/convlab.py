@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mlbt_convlab.cli.shared import note
+from mlbt_convlab.cli.shared import note, printable
 from mlbt_convlab.errors import MLBTError
 
 
@@ -14,13 +14,15 @@ def setup() -> None:
     """Get ConvLab and its data ready, and say what was found."""
     from mlbt_convlab.compat.setup import set_up
 
-    set_up(print)
+    set_up(lambda line: print(printable(line)))
 
 
 def run(
-    script: Path, arguments: Annotated[list[str] | None, typer.Argument(help="Passed to the script.")] = None
+    script: Annotated[Path, typer.Argument(help="A Python file.")],
+    arguments: Annotated[list[str] | None, typer.Argument(help="Passed to the script.")] = None,
 ) -> None:
-    """Run a ConvLab script with the mends in place."""
+    """Run a ConvLab script with the patches in place, in its worker processes too."""
+    import multiprocessing
     import runpy
 
     from mlbt_convlab import activate
@@ -31,5 +33,7 @@ def run(
     sys.path.insert(0, str(script.resolve().parent))
     ensure_convlab(note)
     activate()
+    # A fork server would import the script before any worker has the patches.
+    multiprocessing.set_forkserver_preload([])
     sys.argv = [str(script), *(arguments or ())]
     runpy.run_path(str(script), run_name="__main__")

@@ -1,6 +1,7 @@
-"""Translation between unified act names and the older ones that ConvLab's rule components use."""
+"""Translation between unified act names and ConvLab-2's, which ConvLab's rule components use."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 _CONTACT = ("address", "phone", "postcode")
@@ -30,26 +31,41 @@ _MEANINGS = {short.lower(): slots for short, slots in _SHORT_NAMES.items()} | {
 _INTENTS = {"nooffer": "NoOffer", "nobook": "NoBook", "offerbook": "OfferBook"}
 _VALUES = {"?": "", "none": "", "not mentioned": "", "do nt care": "dontcare", "do n't care": "dontcare"}
 
-reverse_da_slot_name_map: dict[str, Any] = {slot: short for short, slots in _SHORT_NAMES.items() for slot in slots}
-reverse_da_slot_name_map["taxi"] = {"type": "Car", "phone": "Phone"}
+
+def _by_unified_name() -> dict[str, str]:
+    short_names: dict[str, str] = {}
+    for short, slots in _SHORT_NAMES.items():
+        short_names |= dict.fromkeys(slots, short)
+    return short_names
+
+
+reverse_da_slot_name_map: dict[str, Any] = _by_unified_name() | {"taxi": {"type": "Car", "phone": "Phone"}}
+
+
+def _convlab2_label(intent: str, domain: str) -> str:
+    if domain == "general":
+        return f"general-{intent}"
+    return f"{domain.capitalize()}-{_INTENTS.get(intent) or intent.capitalize()}"
+
+
+def _convlab2_slot(domain: str, slot: str) -> str:
+    short = reverse_da_slot_name_map.get(slot) or reverse_da_slot_name_map.get(domain, {}).get(slot)
+    return short or slot.capitalize() or "none"
 
 
 def reverse_da(dialogue_acts: Mapping[str, Iterable[Mapping[str, str]]]) -> dict[str, list[list[str]]]:
-    """From unified acts to `{"Hotel-Inform": [["Price", "cheap"]]}`."""
-    older: dict[str, list[list[str]]] = {}
-    for act in (act for group in dialogue_acts.values() for act in group):
-        intent, domain, slot = act["intent"], act["domain"], act["slot"]
-        key = f"{domain.capitalize()}-{_INTENTS.get(intent) or intent.capitalize()}"
-        short = reverse_da_slot_name_map.get(slot) or reverse_da_slot_name_map.get(domain, {}).get(slot)
-        value = act.get("value") or ("?" if intent == "request" else "none")
-        older.setdefault(f"general-{intent}" if domain == "general" else key, []).append(
-            [short or slot.capitalize() or "none", value]
-        )
-    return older
+    """From a unified turn's groups of acts to `{"Hotel-Inform": [["Price", "cheap"]]}`."""
+    by_label: dict[str, list[list[str]]] = {}
+    for act in chain.from_iterable(dialogue_acts.values()):
+        label = _convlab2_label(act["intent"], act["domain"])
+        slot = _convlab2_slot(act["domain"], act["slot"])
+        value = act.get("value") or ("?" if act["intent"] == "request" else "none")
+        by_label.setdefault(label, []).append([slot, value])
+    return by_label
 
 
 def normalize_domain_slot_value(domain: str, slot: str, value: str) -> tuple[str, str, str]:
-    """From older names to unified ones. Raises for a slot that the domain lacks."""
+    """From ConvLab-2's names to unified ones. Raises ValueError for a slot that the domain lacks."""
     domain, slot, value = domain.lower(), slot.lower(), value.strip()
     for name in (slot, *_MEANINGS.get(slot, ())):
         if domain in SLOTS and (name in SLOTS[domain] or name == "none"):
