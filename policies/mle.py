@@ -7,8 +7,10 @@ into ConvLab's package. The two small classes here use the training split and wr
 """
 
 from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mlbt_convlab import MLBTTracker
 
@@ -32,46 +34,70 @@ from mlbt_convlab.files import read_json
 
 LEAST_ACT_COUNT = 20
 
+Dialogue = dict[str, Any]
+"""A dialogue as ConvLab's `load_dataset` gives it."""
+
+
+class Example(NamedTuple):
+    """One system turn: the state's features, the acts that it made, and the mask over acts."""
+
+    features: np.ndarray
+    acts: np.ndarray
+    mask: np.ndarray
+
 
 class Vector(VectorBinary):
-    def __init__(self, dialogues: list[dict[str, Any]]) -> None:
+    """ConvLab's vectoriser, with the acts that are common in `dialogues`."""
+
+    def __init__(self, dialogues: list[Dialogue]) -> None:
         self._dialogues = dialogues
         super().__init__(use_masking=False)
 
+    def _common_acts(self, speaker: str) -> list[tuple[str, ...]]:
+        counts: Counter[tuple[str, ...]] = Counter()
+        for turn in chain.from_iterable(dialogue["turns"] for dialogue in self._dialogues):
+            if turn["speaker"] == speaker:
+                acts = delexicalize_da(flatten_acts(turn["dialogue_acts"]), self.requestable)
+                counts.update(tuple(map(str.lower, act)) for act in acts)
+        return sorted(act for act, count in counts.items() if count >= LEAST_ACT_COUNT)
+
     def load_action_dicts(self) -> None:
-        counts = Counter(
-            (turn["speaker"], tuple(part.lower() for part in act))
-            for dialogue in self._dialogues
-            for turn in dialogue["turns"]
-            for act in delexicalize_da(flatten_acts(turn["dialogue_acts"]), self.requestable)
-        )
-        self.da_voc, self.da_voc_opp = (
-            sorted(act for (speaker, act), count in counts.items() if speaker == side and count >= LEAST_ACT_COUNT)
-            for side in ("system", "user")
-        )
+        self.da_voc = self._common_acts("system")
+        self.da_voc_opp = self._common_acts("user")
         self.generate_dict()
+
+
+def examples_of(dialogue: Dialogue, vector: Vector) -> Iterator[Example]:
+    turns, system_acts = dialogue["turns"], []
+    for user, system in zip(turns[::2], turns[1::2], strict=True):
+        state = {
+            "belief_state": user["state"],
+            "user_action": flatten_acts(user["dialogue_acts"]),
+            "system_action": system_acts,
+            "booked": system["booked"],
+            "terminated": system is turns[-1],
+        }
+        features, mask = vector.state_vectorize(state)
+        system_acts = flatten_acts(system["dialogue_acts"])
+        yield Example(features, vector.action_vectorize(system_acts), mask)
 
 
 class Examples:
     """What ConvLab's trainer needs of its loader."""
 
-    def __init__(self, vector: Vector, dialogues: list[dict[str, Any]]) -> None:
-        rows = []
+    def __init__(self, vector: Vector, dialogues: list[Dialogue]) -> None:
+        examples: list[Example] = []
         for dialogue in dialogues:
-            turns, last = dialogue["turns"], []
-            for user, system in zip(turns[::2], turns[1::2], strict=True):
-                state = {"belief_state": user["state"], "user_action": flatten_acts(user["dialogue_acts"])}
-                state |= {"system_action": last, "booked": system["booked"], "terminated": system is turns[-1]}
-                features, mask = vector.state_vectorize(state)
-                last = flatten_acts(system["dialogue_acts"])
-                rows.append((features, vector.action_vectorize(last), mask))
-        self._tensors = TensorDataset(*(torch.tensor(np.array(column)).float() for column in zip(*rows, strict=True)))
+            examples += examples_of(dialogue, vector)
+        columns = [torch.tensor(np.array(column)).float() for column in zip(*examples, strict=True)]
+        self._tensors = TensorDataset(*columns)
 
     def create_dataset(self, split: str, batch_size: int) -> DataLoader:
         return DataLoader(self._tensors, batch_size, shuffle=True)
 
 
 def main(limit: int = 3000, epochs: int = 6, dialogues: int = 100) -> None:
+    """Train on the first `limit` training dialogues, and print the success over `dialogues` simulated ones."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
     train = load_dataset("multiwoz21")["train"][:limit]

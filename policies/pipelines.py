@@ -30,6 +30,7 @@ def all_rules() -> Agent:
 
 
 def success_rate(system: Agent, dialogues: int) -> float:
+    """The percentage of simulated dialogues that `system` ends in strict success."""
     user = PipelineAgent(MLBTNLU(), None, RulePolicy(character="usr"), TemplateNLG(is_user=True), "user")
     session, successes = BiSession(system, user, None, MultiWozEvaluator()), 0
     for seed in range(dialogues):
@@ -44,6 +45,7 @@ def success_rate(system: Agent, dialogues: int) -> float:
 
 
 def main(dialogues: int = 50) -> None:
+    """Print each pipeline's success."""
     for build in (MLBTAgent, tracker_with_rules, tracker_with_our_policy, all_rules):
         print(f"{build.__name__}: {success_rate(build(), dialogues):.0f}% strict success")
 

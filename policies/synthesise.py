@@ -1,4 +1,4 @@
-"""Write the simulated dialogues that teach the bundled tracker and the ear ConvLab's template language.
+"""Write the simulated dialogues that teach the bundled tracker and `MLBTNLU` ConvLab's template language.
 
 python policies/synthesise.py runs/synthetic.zip --dialogues 1500
 """

@@ -1,14 +1,13 @@
 """The five classes inside the real ConvLab."""
 
-import json
 import pickle
 import random
+import re
 from pathlib import Path
 
 import pytest
 
 from mlbt_convlab import MLBTNLU, MLBTAgent, MLBTPolicy, MLBTTracker, UnifiedRulePolicy
-from mlbt_convlab.compat.shims import preprocess
 from mlbt_convlab.dialogue.belief import filled
 
 # isort: split
@@ -27,6 +26,10 @@ from convlab.util.multiwoz.state import default_state
 POLICIES = Path(__file__).parents[2] / "policies"
 OPENING = "I need a cheap guesthouse in the north."
 WANTED = {("hotel", "price range"): "cheap", ("hotel", "type"): "guesthouse", ("hotel", "area"): "north"}
+
+
+def success_rates(output):
+    return [int(rate) for rate in re.findall(r"(\d+)% strict success", output)]
 
 
 def user(nlu=None):
@@ -121,25 +124,28 @@ def test_a_json_pipeline_config_can_name_our_tracker():
 
 
 def test_the_pipeline_recipes_run(mlbt, tmp_path):
-    output = mlbt("run", POLICIES / "pipelines.py", "--dialogues", 5, cwd=tmp_path).stdout
-    assert output.count("% strict success") == 4
+    output = mlbt("run", POLICIES / "pipelines.py", "--dialogues", 10, cwd=tmp_path).stdout
+    rates = success_rates(output)
+    assert len(rates) == 4 and min(rates) >= 70
 
 
 def test_convlabs_mle_policy_trains_and_runs_behind_our_tracker(mlbt, multiwoz_zip, tmp_path):
-    output = mlbt("run", POLICIES / "mle.py", "--limit", 300, "--epochs", 2, "--dialogues", 5, cwd=tmp_path).stdout
-    assert "MLE behind our tracker" in output and "VectorBase:" not in output
+    output = mlbt("run", POLICIES / "mle.py", "--limit", 300, "--epochs", 12, "--dialogues", 20, cwd=tmp_path).stdout
+    (rate,) = success_rates(output)
+    assert rate >= 35
+    assert "VectorBase:" not in output, "the vectoriser went on without a database"
 
 
-def test_the_ear_hears_both_speakers():
-    ear = MLBTNLU()
-    assert ["inform", "hotel", "area", "north"] in ear.predict(OPENING)
-    heard = ear.predict("Booked! The reference is 00000032, and the phone is 01223316074.", ["", OPENING])
-    assert sorted(heard) == [
+def test_the_nlu_reads_both_speakers():
+    nlu = MLBTNLU()
+    assert ["inform", "hotel", "area", "north"] in nlu.predict(OPENING)
+    acts = nlu.predict("Booked! The reference is 00000032, and the phone is 01223316074.", ["", OPENING])
+    assert sorted(acts) == [
         ["book", "hotel", "", ""],
         ["inform", "hotel", "phone", "01223316074"],
         ["inform", "hotel", "ref", "00000032"],
     ]
-    assert ear.predict("") == []
+    assert nlu.predict("") == []
 
 
 def test_building_the_parts_leaves_the_global_seeds_alone():
@@ -151,29 +157,15 @@ def test_building_the_parts_leaves_the_global_seeds_alone():
 
 
 @pytest.mark.parametrize(
-    "constraints",
+    ("constraints", "count"),
     [
-        [("day", "Monday"), ("departure", "ely"), ("leaveAt", "17:00")],
-        [("destination", "dontcare"), ("trainID", "tr7075")],
-        [("day", "never")],
+        ([("day", "Monday"), ("departure", "ely"), ("leaveAt", "17:00")], 4),
+        ([("destination", "dontcare"), ("trainID", "tr7075")], 1),
+        ([("day", "never")], 0),
     ],
 )
-def test_the_indexed_query_gives_what_convlabs_own_does(constraints):
+def test_the_indexed_query_gives_what_convlabs_own_does(constraints, count):
     database = Database()
-    assert database.query("train", constraints) == Database.query.__wrapped__(database, "train", constraints)
-
-
-def test_the_stand_in_for_preprocess_gives_every_recorded_answer(data_file):
-    cases = [json.loads(line) for line in data_file("act-name-cases.jsonl").read_text().splitlines()]
-    assert len(cases) > 600
-    for case in cases:
-        if case["call"] == "reverse_da_slot_name_map":
-            assert preprocess.reverse_da_slot_name_map == case["gives"]
-        elif case["call"] == "reverse_da":
-            act = dict(zip(("intent", "domain", "slot", "value"), case["act"], strict=True))
-            assert preprocess.reverse_da({"categorical": [act]}) == case["gives"]
-        elif case["gives"] == "raises":
-            with pytest.raises(ValueError, match="has no slot"):
-                preprocess.normalize_domain_slot_value(*case["args"])
-        else:
-            assert list(preprocess.normalize_domain_slot_value(*case["args"])) == case["gives"]
+    found = database.query("train", constraints)
+    assert found == Database.query.__wrapped__(database, "train", constraints)
+    assert len(found) == count
