@@ -9,24 +9,26 @@ python evaluation/papers.py --pro-dst runs/papers/pro-dst      # add the gate's 
 import subprocess
 import sys
 import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
 from common import HERE, print_table, processor, save
 
-from mlbt_convlab.benchmark.corpus_scores import Evaluation
-from mlbt_convlab.benchmark.predictions import align
+from mlbt_convlab import evaluate
 from mlbt_convlab.benchmark.system_under_test import SystemUnderTest
 from mlbt_convlab.compat.sources import dataset_path
 from mlbt_convlab.data.dataset import Dataset, read_dataset
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.dst.tracking import StateTracker
 from mlbt_convlab.engine import Exchange
-from mlbt_convlab.files import read_json
+from mlbt_convlab.model.bundle import read_spec
 
 
 class Row(NamedTuple):
+    """A model of a paper: its config, the settings that shorten its training, and its published figures."""
+
     config: str
     settings: str
     published: str
@@ -63,10 +65,12 @@ PRO_ROWS = {
     "pro-dst": "49.89; 58.06", "pro-dst-no-previous": "48.4; 56.28", "pro-dst-no-smoothing": "44.75; 51.14",
     "pro-dst-no-attention": "41.99; 47.92", "pro-dst-fixed-embeddings": "49.80; 58.06",
 }  # fmt: skip
-ABLATIONS = [
-    {f"short-{config}": Row(config, settings, published) for config, published in rows.items()}
-    for rows, settings in ((MLBT_ROWS, MLBT_SHORT), (PRO_ROWS, PRO_SHORT))
-]
+MLBT_ABLATIONS = {f"short-{config}": Row(config, MLBT_SHORT, figures) for config, figures in MLBT_ROWS.items()}
+PRO_ABLATIONS = {f"short-{config}": Row(config, PRO_SHORT, figures) for config, figures in PRO_ROWS.items()}
+ROWS = MAIN | MLBT_ABLATIONS | PRO_ABLATIONS
+GOLD_STATES = "mlbt-gold-states"
+PUBLISHED = {name: row.published for name, row in ROWS.items()} | {GOLD_STATES: "83.83, 67.36, 19.88"}
+TIMED_DIALOGUES = 100
 STATE = ("joint_accuracy", "lenient_joint_accuracy", "slot_accuracy", "domain_slot_accuracy")
 REPLY = ("inform", "success", "bleu")
 
@@ -75,32 +79,37 @@ def predictions(name: str) -> Path:
     return HERE / "predictions" / f"{name}.json.gz"
 
 
-def run(name: str, row: Row, full: bool) -> None:
-    mlbt, out = [sys.executable, "-m", "mlbt_convlab"], f"runs/papers/{name}" + "-full" * full
-    settings = [part for setting in row.settings.split() * (not full) for part in ("--set", setting)]
-    subprocess.run([*mlbt, "train", row.config, "--out", out, *settings], check=True)
-    evaluate = [*mlbt, "evaluate", "--model", out, "--plain", "--no-rules", "--save-predictions"]
-    subprocess.run([*evaluate, predictions(name)], check=True)
+def train_and_predict(name: str, row: Row, full: bool) -> None:
+    out = Path("runs/papers", f"{name}-full" if full else name)
+    settings = [] if full else [f"--set={setting}" for setting in row.settings.split()]
+    subprocess.run([sys.executable, "-m", "mlbt_convlab", "train", row.config, "--out", out, *settings], check=True)
+    # The papers have no rules, and a tracker has none to turn off.
+    rules = not read_spec(out).can_reply
+    evaluate(model=out, plain=True, rules=rules, save_predictions=predictions(name))
     if name == "mlbt":
-        subprocess.run([*evaluate, predictions("mlbt-gold-states"), "--gold-states"], check=True)
+        evaluate(model=out, plain=True, rules=False, gold_states=True, save_predictions=predictions(GOLD_STATES))
 
 
-def show(title: str, rows: dict[str, dict[str, Any]], columns: tuple[str, ...]) -> None:
+def is_wanted(name: str, wanted: Sequence[str]) -> bool:
+    return name in wanted or "all" in wanted or ("missing" in wanted and not predictions(name).exists())
+
+
+def show(title: str, rows: Mapping[str, Mapping[str, Any]], columns: Sequence[str]) -> None:
     header = [title, *(column.replace("_", " ") for column in columns)]
-    print_table(header, [[name, *(scores.get(column) for column in columns)] for name, scores in rows.items()])
+    print_table(header, [[name, *map(scores.get, columns)] for name, scores in rows.items()])
 
 
-def efficiency(model: Path, dataset: Dataset) -> dict[str, dict[str, Any]]:
-    """One turn at a time, on one thread, over the first 100 test dialogues."""
+def efficiency(model: Path, dataset: Dataset) -> dict[str, dict[str, float]]:
+    """One turn at a time, on one thread, over the first test dialogues."""
     engine, found = SystemUnderTest(model).engine(dataset), {}
     for name, decode_all in (("with the gate", False), ("without the gate", True)):
         engine.tracker = StateTracker(engine.spec, engine.runtime, decode_all)
         decoded, started = [], time.perf_counter()
-        for dialogue in dataset.splits["test"][:100]:
-            memory = DialogueState()
-            decoded += [
-                engine.track([memory], [Exchange(turn.system_utterance, turn.user)]).decoded for turn in dialogue.turns
-            ]
+        for dialogue in dataset.splits["test"][:TIMED_DIALOGUES]:
+            state = DialogueState()
+            for turn in dialogue.turns:
+                output = engine.track([state], [Exchange(turn.system_utterance, turn.user)])
+                decoded.append(output.decoded)
         milliseconds = 1000 * (time.perf_counter() - started) / len(decoded)
         found[name] = {"slots_decoded": round(sum(decoded) / len(decoded), 1), "ms_a_turn": round(milliseconds, 1)}
     return found
@@ -110,31 +119,29 @@ def main(
     train: Annotated[list[str] | None, typer.Option(help="A row's name, 'missing' or 'all'.")] = None,
     full: Annotated[bool, typer.Option(help="Train at the configs' own budgets.")] = False,
     pro_dst: Annotated[Path | None, typer.Option(help="A trained PRO-DST bundle.")] = None,
-    keep: bool = False,
+    keep: Annotated[bool, typer.Option(help="Replace the committed results.")] = False,
 ) -> None:
-    rows = MAIN | ABLATIONS[0] | ABLATIONS[1]
-    for name, row in rows.items():
-        if {name, "all", *["missing"] * (not predictions(name).exists())} & set(train or ()):
-            run(name, row, full)
+    if unknown := set(train or ()) - {*ROWS, "missing", "all"}:
+        raise typer.BadParameter(f"there is no row '{min(unknown)}'; the rows are {', '.join(ROWS)}")
+    for name, row in ROWS.items():
+        if is_wanted(name, train or ()):
+            train_and_predict(name, row, full)
+
     dataset = read_dataset(dataset_path("multiwoz21"), ["test"])
-    published = {name: row.published for name, row in rows.items()} | {"mlbt-gold-states": "83.83, 67.36, 19.88"}
-    evaluations = {
-        name: Evaluation(
-            dataset, align(read_json(predictions(name)), dataset.splits["test"], dataset.schema.tracked, name)
-        )
-        for name in published
-        if predictions(name).exists()
-    }
-    results = {
-        name: (evaluations[name].summary() if name in evaluations else {}) | {"published": figures}
-        for name, figures in published.items()
-    }
-    show("Model", {name: results[name] for name in (*MAIN, "mlbt-gold-states")}, (*STATE, *REPLY, "published"))
-    show("MLBT, Table 1", evaluations["mlbt"].by_breadth(), ("dialogues", *STATE[:3], *REPLY))
-    show("MLBT, Table 7", evaluations["mlbt"].by_domain(), (*STATE[:3], *REPLY))
-    show("MLBT, Table 8", evaluations["mlbt-tracker"].by_domain(), STATE[:3])
-    show("MLBT, Figures 4 and 5", evaluations["mlbt"].by_turn(), ("dialogues", "joint_accuracy", "bleu"))
-    for table in ABLATIONS:
+    results: dict[str, dict[str, Any]] = {name: {"published": figures} for name, figures in PUBLISHED.items()}
+    breakdowns = {}
+    for name in PUBLISHED:
+        if predictions(name).exists():
+            result = evaluate(predictions=predictions(name), data=dataset)
+            results[name] = result.scores | results[name]
+            breakdowns[name] = result.breakdowns
+
+    show("Model", {name: results[name] for name in (*MAIN, GOLD_STATES)}, (*STATE, *REPLY, "published"))
+    show("MLBT, Table 1", breakdowns["mlbt"].by_breadth(), ("dialogues", *STATE[:3], *REPLY))
+    show("MLBT, Table 7", breakdowns["mlbt"].by_domain(), (*STATE[:3], *REPLY))
+    show("MLBT, Table 8", breakdowns["mlbt-tracker"].by_domain(), STATE[:3])
+    show("MLBT, Figures 4 and 5", breakdowns["mlbt"].by_turn(), ("dialogues", "joint_accuracy", "bleu"))
+    for table in (MLBT_ABLATIONS, PRO_ABLATIONS):
         show("Ablation", {name: results[name] for name in table}, (*STATE, "published"))
     if pro_dst:
         results["efficiency"] = efficiency(pro_dst, dataset)

@@ -4,65 +4,106 @@ import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
-from mlbt_convlab.data.dataset import Dialogue
+from mlbt_convlab.data.dataset import Dialogue, Turn
 from mlbt_convlab.dialogue.acts import SystemAct
-from mlbt_convlab.dialogue.belief import nested
+from mlbt_convlab.dialogue.belief import Belief, nested
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.dialogue.templates import untagged
 from mlbt_convlab.engine import Engine, Exchange
 
-Predictions = dict[str, list[dict[str, Any]]]
-"""The exchange format: for each dialogue id, each turn's `state`, `response` and `active_domains`."""
+_PLACEHOLDER = re.compile(r"\[[^\]]+\]")
+
+
+class TurnRecord(TypedDict, total=False):
+    """One turn in the exchange format.
+
+    Attributes:
+        state: The belief state after the user's turn.
+        response: The delexicalised reply.
+        overruled: Whether a rule changed the network's first choice.
+        active_domains: The domains that the reply is about.
+    """
+
+    state: Belief
+    response: str
+    overruled: bool
+    active_domains: list[str]
+
+
+Predictions = dict[str, list[TurnRecord]]
+"""The exchange format: each dialogue's turns, by its id."""
 
 
 @dataclass(frozen=True)
 class CorpusPredictor:
+    """Call it with dialogues to get a model's predictions for them.
+
+    Attributes:
+        engine: The model and its database.
+        replies: False predicts only states.
+        rules: False lets the network's first choices stand.
+        gold_states: The context-to-text setting: the labelled states replace the tracker's, and none is predicted.
+        batch_size: How many dialogues run in step.
+        threads: How many batches run at once.
+    """
+
     engine: Engine
     replies: bool = True
     rules: bool = True
     gold_states: bool = False
-    """The context-to-text setting: the labelled states replace the tracker's, and none is predicted."""
     batch_size: int = 64
     threads: int = 1
 
     def __call__(self, dialogues: Sequence[Dialogue]) -> Predictions:
+        """The predictions for every turn of `dialogues`, in their order."""
         ordered = sorted(dialogues, key=lambda dialogue: -len(dialogue.turns))
         batches = [ordered[at : at + self.batch_size] for at in range(0, len(ordered), self.batch_size)]
+        found: Predictions = {}
         with ThreadPoolExecutor(self.threads) as pool:
-            found = {name: turns for batch in pool.map(self._batch, batches) for name, turns in batch.items()}
+            for predictions in pool.map(self._predict_batch, batches):
+                found |= predictions
         return {dialogue.name: found[dialogue.name] for dialogue in dialogues}
 
-    def _batch(self, dialogues: Sequence[Dialogue]) -> Predictions:
+    def _predict_batch(self, dialogues: Sequence[Dialogue]) -> Predictions:
         """`dialogues` are longest first, so those still going are always the first ones."""
-        memories = [DialogueState() for _ in dialogues]
+        states = [DialogueState() for _ in dialogues]
         found: Predictions = {dialogue.name: [] for dialogue in dialogues}
         for index in range(len(dialogues[0].turns)):
-            dialogues = [dialogue for dialogue in dialogues if index < len(dialogue.turns)]
-            memories = memories[: len(dialogues)]
-            shown = [dialogue.turns[index] for dialogue in dialogues]
-            exchanges = [
-                Exchange(turn.system_utterance, turn.user, nested(turn.state) if self.gold_states else None)
-                for turn in shown
-            ]
-            replies = []
-            if self.replies and self.engine.spec.can_reply:
-                replies = self.engine.respond(memories, exchanges, rules=self.rules)
-            else:
-                self.engine.track(memories, exchanges)
-            turns: list[dict[str, Any]] = [{} if self.gold_states else {"state": memory.belief} for memory in memories]
-            for turn, reply in zip(turns, replies, strict=False):
-                turn |= {"response": exchange_text(reply.template), "overruled": reply.overruled}
-                if self.engine.spec.config.network.policy:
-                    turn["active_domains"] = reply.domains
-            for dialogue, turn in zip(dialogues, turns, strict=True):
-                found[dialogue.name].append(turn)
+            going = [dialogue for dialogue in dialogues if index < len(dialogue.turns)]
+            exchanges = [self._exchange(dialogue.turns[index]) for dialogue in going]
+            records = self._take_turn(states[: len(going)], exchanges)
+            for dialogue, record in zip(going, records, strict=True):
+                found[dialogue.name].append(record)
         return found
+
+    def _exchange(self, turn: Turn) -> Exchange:
+        return Exchange(turn.system_utterance, turn.user, nested(turn.state) if self.gold_states else None)
+
+    def _take_turn(self, states: Sequence[DialogueState], exchanges: Sequence[Exchange]) -> list[TurnRecord]:
+        if not self.replies or not self.engine.spec.can_reply:
+            self.engine.track(states, exchanges)
+            return [self._state_record(state) for state in states]
+        replies, records = self.engine.respond(states, exchanges, rules=self.rules), []
+        for state, reply in zip(states, replies, strict=True):
+            record = self._state_record(state)
+            record["response"] = exchange_text(reply.template)
+            record["overruled"] = reply.overruled
+            if self.engine.spec.config.network.policy:
+                record["active_domains"] = reply.domains
+            records.append(record)
+        return records
+
+    def _state_record(self, state: DialogueState) -> TurnRecord:
+        return {} if self.gold_states else {"state": state.belief}
+
+
+def _standard_placeholder(found: re.Match[str]) -> str:
+    slot = SystemAct.from_label(untagged(found[0])).slot
+    return f"[{slot.replace(' ', '')}]"
 
 
 def exchange_text(template: str) -> str:
-    """With the placeholders that other MultiWOZ scorers know, such as `[pricerange]` for `[wanted price range]`."""
-    return re.sub(
-        r"\[[^\]]+\]", lambda found: f"[{SystemAct.from_label(untagged(found[0])).slot.replace(' ', '')}]", template
-    )
+    """`template` with the placeholders that other scorers know, such as `[pricerange]` for `[wanted price range]`."""
+    return _PLACEHOLDER.sub(_standard_placeholder, template)

@@ -1,154 +1,214 @@
-"""Scoring predictions against a corpus: the totals, their intervals, and the breakdowns."""
+"""Scoring predicted dialogues against a corpus: the totals, their intervals, and the style of the replies."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mlbt_convlab.benchmark.entity_matching import EntityMatcher
 from mlbt_convlab.benchmark.intervals import bootstrap, rounded, share
-from mlbt_convlab.benchmark.predictions import Predicted
-from mlbt_convlab.benchmark.state_metrics import STATE_COUNTS, state_counts, state_scores, wrong_pairs
-from mlbt_convlab.benchmark.task_metrics import TaskScorer, active_domains
-from mlbt_convlab.benchmark.text_metrics import bleu, bleu_counts, distinct_trigrams, reference, standard_text
-from mlbt_convlab.data.dataset import Dataset, Dialogue
-from mlbt_convlab.dialogue.database import Database
+from mlbt_convlab.benchmark.predicted_turns import PredictedTurn
+from mlbt_convlab.benchmark.predictions import PredictedDialogue
+from mlbt_convlab.benchmark.state_metrics import State, StateCounts, restricted, state_counts, state_scores
+from mlbt_convlab.benchmark.task_metrics import (
+    DomainOutcome,
+    SystemTurn,
+    TaskCounts,
+    active_domains,
+    goal_domains,
+    task_counts,
+    task_outcomes,
+)
+from mlbt_convlab.benchmark.text_metrics import (
+    BleuCounts,
+    bleu,
+    bleu_counts,
+    distinct_trigrams,
+    placeholder_class,
+    reference,
+    standard_text,
+)
+from mlbt_convlab.data.dataset import Dataset, Dialogue, Turn
+from mlbt_convlab.dialogue.belief import Pair, is_specific, nested
 
-_STATE, _BLEU, _TASK = slice(0, STATE_COUNTS), slice(STATE_COUNTS, STATE_COUNTS + 10), slice(-3, None)
 _CONTACT_CLASSES = ("PHONE", "ADDRESS", "POST")
 
 
-@dataclass
-class Scored:
+class Counts(NamedTuple):
+    """All that the scores are made from, for any number of turns."""
+
+    state: StateCounts = StateCounts()
+    text: BleuCounts = BleuCounts()
+    task: TaskCounts = TaskCounts()
+
+    def as_row(self) -> list[float]:
+        """The numbers side by side, to be summed or resampled."""
+        return [*self.state, *self.text, *self.task]
+
+    @classmethod
+    def from_row(cls, row: Iterable[float]) -> "Counts":
+        """The inverse of `as_row`."""
+        numbers = map(float, row)
+        state = StateCounts(*islice(numbers, len(StateCounts._fields)))
+        text = BleuCounts(*islice(numbers, len(BleuCounts._fields)))
+        return cls(state, text, TaskCounts(*numbers))
+
+    @classmethod
+    def total(cls, parts: Iterable["Counts"]) -> "Counts":
+        """The sum of `parts`."""
+        rows = [part.as_row() for part in parts]
+        return cls.from_row(np.sum(rows, axis=0)) if rows else cls()
+
+    def scores(self) -> dict[str, float | None]:
+        """Each score by name. One that the data or the predictions cannot support is None."""
+        inform = share(self.task.informed, self.task.dialogues)
+        success = share(self.task.succeeded, self.task.dialogues)
+        fluency, combined = bleu(self.text), None
+        if inform is not None and success is not None and fluency is not None:
+            combined = (inform + success) / 2 + fluency
+        return state_scores(self.state) | {"inform": inform, "success": success, "bleu": fluency, "combined": combined}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoredTurn:
+    """A turn of the corpus beside its prediction.
+
+    Attributes:
+        gold: The corpus's turn.
+        predicted: The system's.
+        state: The predicted values of the dataset's tracked slots, or None if the system gives no states.
+        text: The predicted reply in standard form; empty if the system gives no replies.
+        reference: The corpus's reply in the same form; empty if the system gives no replies.
+        counts: The turn's state and text counts.
+    """
+
+    gold: Turn
+    predicted: PredictedTurn
+    state: State | None
+    text: str
+    reference: str
+    counts: Counts
+
+
+@dataclass(frozen=True)
+class ScoredDialogue:
+    """A dialogue of the corpus, its scored turns, and how each domain of its goal went."""
+
     dialogue: Dialogue
-    predicted: list[Predicted]
-    texts: list[str]
-    references: list[str]
-    task: dict[str, tuple[bool, bool]]
-    counts: NDArray[Any]
-    """A row for each turn. The dialogue's Inform and Success are in the last one."""
+    turns: list[ScoredTurn]
+    outcomes: dict[str, DomainOutcome] = field(default_factory=dict)
 
     @property
     def domains(self) -> list[str]:
-        goal = {**self.dialogue.constraints, **self.dialogue.requests}
-        return list(goal or dict.fromkeys(domain for turn in self.dialogue.turns for domain, _ in turn.state))
+        """The goal's domains or, without a goal, those of the labelled states."""
+        labelled: dict[Pair, str] = {}
+        for turn in self.dialogue.turns:
+            labelled |= turn.state
+        return goal_domains(self.dialogue) or list(nested(labelled))
+
+    @property
+    def counts(self) -> Counts:
+        """Its turns' counts, with its own for Inform and Success."""
+        return Counts.total(turn.counts for turn in self.turns)._replace(task=task_counts(self.outcomes.values()))
 
 
-def measure(total: NDArray[Any]) -> dict[str, float | None]:
-    """A score that the data or the predictions cannot support is None."""
-    dialogues, informed, succeeded = total[_TASK]
-    inform, success = share(informed, dialogues), share(succeeded, dialogues)
-    fluency = bleu(total[_BLEU].tolist()) if total[_BLEU][-1] else None
-    combined = None if inform is None or success is None or fluency is None else (inform + success) / 2 + fluency
-    return state_scores(total[_STATE]) | {"inform": inform, "success": success, "bleu": fluency, "combined": combined}
+@dataclass(frozen=True, kw_only=True)
+class ReplyStyle:
+    """The measures that show whether Inform and Success were bought by saying too much.
+
+    Attributes:
+        mean_length: Tokens a reply.
+        distinct_trigrams: Different trigrams in all the replies.
+        unrequested_contacts: Phones, addresses and postcodes in turns whose user did not ask for them.
+    """
+
+    mean_length: float
+    distinct_trigrams: int
+    unrequested_contacts: int
 
 
-class Evaluation:
-    def __init__(self, dataset: Dataset, aligned: Sequence[tuple[Dialogue, list[Predicted]]]) -> None:
-        self._pairs = {(domain, slot) for domain, slots in dataset.schema.tracked.items() for slot in slots}
-        self._task = TaskScorer(Database(dataset.tables, dataset.schema)) if dataset.tables else None
-        self.scored = [self._score(dialogue, predicted) for dialogue, predicted in aligned if predicted]
+def _system_turns(turns: Sequence[ScoredTurn]) -> list[SystemTurn]:
+    """Replies that come without states get the labelled ones, which in the standard scorer have no `dontcare`."""
+    states: list[State] = []
+    for turn in turns:
+        labelled = {pair: value for pair, value in turn.gold.state.items() if is_specific(value)}
+        states.append(labelled if turn.predicted.state is None else turn.predicted.state)
+    system_turns = []
+    for turn, state, judged in zip(turns, states, active_domains(states), strict=True):
+        given = turn.predicted.active_domains
+        system_turns.append(SystemTurn(turn.text, state, judged if given is None else given))
+    return system_turns
 
-    def _score(self, dialogue: Dialogue, predicted: list[Predicted]) -> Scored:
-        """Replies that come without states are scored on the gold ones."""
-        turns = dialogue.turns[: len(predicted)]
-        texts = [standard_text(turn.response) for turn in predicted if turn.response is not None]
-        references = [standard_text(reference(turn)) for turn in turns] if texts else []
-        counts = np.zeros((len(turns), _BLEU.stop + 3))
-        for index, (turn, guess) in enumerate(zip(turns, predicted, strict=True)):
-            if guess.state is not None:
-                counts[index, _STATE] = state_counts(turn.state, guess.state, self._pairs)
-            if texts and turn.reply:
-                counts[index, _BLEU] = bleu_counts(texts[index], references[index])
-        task = {}
-        if texts and self._task and (dialogue.constraints or dialogue.requests):
-            states = [
-                turn.state if guess.state is None else guess.state for turn, guess in zip(turns, predicted, strict=True)
-            ]
-            domains = [
-                judged if guess.active_domains is None else guess.active_domains
-                for guess, judged in zip(predicted, active_domains(states), strict=True)
-            ]
-            task = self._task.score(dialogue, texts, states, domains)
-            counts[-1, _TASK] = 1, all(matched for matched, _ in task.values()), all(map(all, task.values()))
-        return Scored(dialogue, predicted, texts, references, task, counts)
 
-    def summary(self) -> dict[str, Any]:
-        totals = np.array([one.counts.sum(0) for one in self.scored])
-        size = {"dialogues": len(self.scored), "turns": sum(len(one.predicted) for one in self.scored)}
-        return (
-            rounded(measure(totals.sum(0))) | size | {"intervals": bootstrap(totals, measure), "replies": self._style()}
-        )
+class CorpusScorer:
+    """Scores predicted dialogues of one dataset."""
 
-    def _unrequested(self, one: Scored, texts: Sequence[str]) -> int:
-        """Phones, addresses and postcodes in turns whose user did not ask for them."""
-        count = 0
-        for turn, text in zip(one.dialogue.turns, texts, strict=False):
-            asked = standard_text(" ".join(f"[{act.slot}]" for act in turn.user_acts if act.intent == "request"))
-            count += sum(kind in text and kind not in asked for kind in _CONTACT_CLASSES)
-        return count
+    def __init__(self, dataset: Dataset) -> None:
+        """Score on the slots that `dataset` tracks. Inform and Success also need its tables and goals."""
+        self._pairs = set(dataset.schema.pairs)
+        self._matcher = EntityMatcher(dataset.tables, dataset.schema) if dataset.tables else None
 
-    def _style(self) -> dict[str, Any] | None:
-        """The measures that show whether Inform and Success were bought by saying too much."""
-        if not self.scored[0].texts:
-            return None
-        style: dict[str, Any] = {}
-        lengths = sum(one.counts[:, _BLEU][:, -2:].sum(0) for one in self.scored)
-        for name, field, length in (("model", "texts", lengths[0]), ("corpus", "references", lengths[1])):  # type: ignore[index]
-            texts = [text for one in self.scored for text in getattr(one, field)]
-            unrequested = sum(self._unrequested(one, getattr(one, field)) for one in self.scored)
-            style[name] = {
-                "mean_length": round(float(length) / len(texts), 2),
-                "distinct_trigrams": distinct_trigrams(texts),
-                "unrequested_contacts": unrequested,
-            }
-        flags = [turn.overruled for one in self.scored for turn in one.predicted if turn.overruled is not None]
-        return style | rounded({"overruled": share(sum(flags), len(flags))})
+    def score(self, predicted: PredictedDialogue) -> ScoredDialogue:
+        """Score a dialogue that has at least one predicted turn."""
+        dialogue = predicted.dialogue
+        turns = list(map(self._score_turn, dialogue.turns, predicted.turns))
+        if self._matcher is None or predicted.turns[0].response is None:
+            return ScoredDialogue(dialogue, turns)
+        return ScoredDialogue(dialogue, turns, task_outcomes(self._matcher, dialogue, _system_turns(turns)))
 
-    def _group(self, members: Sequence[Scored]) -> dict[str, Any]:
-        total = sum((one.counts.sum(0) for one in members), np.zeros(_BLEU.stop + 3))
-        return {"dialogues": len(members), **rounded(measure(total))}
+    def _score_turn(self, gold: Turn, predicted: PredictedTurn) -> ScoredTurn:
+        state, text, target, counts = None, "", "", Counts()
+        if predicted.state is not None:
+            state = restricted(predicted.filled_state, self._pairs)
+            counts = Counts(state=state_counts(gold.state, state, self._pairs))
+        if predicted.response is not None:
+            text, target = standard_text(predicted.response), standard_text(reference(gold))
+            if gold.reply:
+                counts = counts._replace(text=bleu_counts(text, target))
+        return ScoredTurn(gold=gold, predicted=predicted, state=state, text=text, reference=target, counts=counts)
 
-    def by_breadth(self) -> dict[str, dict[str, Any]]:
-        single = [one for one in self.scored if len(one.domains) <= 1]
-        several = [one for one in self.scored if len(one.domains) > 1]
-        return {"single-domain": self._group(single), "multi-domain": self._group(several)}
 
-    def by_domain(self) -> dict[str, dict[str, Any]]:
-        """State scores count the turns with a value in the domain; the others, its single-domain dialogues."""
-        found = {}
-        for domain in sorted({domain for one in self.scored for domain in one.domains}):
-            pairs = {pair for pair in self._pairs if pair[0] == domain}
-            counts = [
-                state_counts(turn.state, guess.state, pairs)
-                for one in self.scored
-                for turn, guess in zip(one.dialogue.turns, one.predicted, strict=False)
-                if guess.state is not None and pairs & {*turn.state, *guess.state}
-            ]
-            alone = self._group([one for one in self.scored if one.domains == [domain]])
-            found[domain] = alone | rounded(state_scores(np.sum(counts or [[0] * STATE_COUNTS], 0)))
-        return found
+def all_turns(scored: Iterable[ScoredDialogue]) -> list[ScoredTurn]:
+    """The turns of all the dialogues, in order."""
+    turns = []
+    for dialogue in scored:
+        turns += dialogue.turns
+    return turns
 
-    def by_turn(self) -> dict[str, dict[str, Any]]:
-        found = {}
-        for index in range(max(len(one.counts) for one in self.scored)):
-            rows = [one.counts[index] for one in self.scored if index < len(one.counts)]
-            scores = rounded(measure(np.sum(rows, 0)))
-            found[str(index + 1)] = {
-                "dialogues": len(rows),
-                **{n: scores[n] for n in ("joint_accuracy", "slot_accuracy", "bleu")},
-            }
-        return found
 
-    def slot_errors(self) -> dict[str, dict[str, int]]:
-        """By slot, worst first, the turns in which its value was missed, added or wrong."""
-        errors: dict[str, Counter[str]] = {}
-        for one in self.scored:
-            for turn, guess in zip(one.dialogue.turns, one.predicted, strict=False):
-                for pair in wrong_pairs(turn.state, guess.state) if guess.state is not None else ():
-                    kind = "added" if pair not in turn.state else "wrong" if pair in (guess.state or ()) else "missed"
-                    errors.setdefault(" ".join(pair), Counter())[kind] += 1
-        ranked = sorted(errors.items(), key=lambda item: -item[1].total())
-        return {slot: {"errors": c.total(), **{k: c[k] for k in ("missed", "added", "wrong")}} for slot, c in ranked}
+def _reply_style(turns: Sequence[ScoredTurn], texts: Sequence[str], tokens: float) -> ReplyStyle:
+    unrequested = 0
+    for turn, text in zip(turns, texts, strict=True):
+        requested = {placeholder_class(act.slot) for act in turn.gold.user_acts if act.intent == "request"}
+        unrequested += len([kind for kind in _CONTACT_CLASSES if kind in text and kind not in requested])
+    mean_length = round(tokens / len(texts), 2)
+    return ReplyStyle(
+        mean_length=mean_length, distinct_trigrams=distinct_trigrams(texts), unrequested_contacts=unrequested
+    )
+
+
+def _reply_summary(turns: Sequence[ScoredTurn], counts: BleuCounts) -> dict[str, Any] | None:
+    if turns[0].predicted.response is None:
+        return None
+    model = _reply_style(turns, [turn.text for turn in turns], counts.length)
+    corpus = _reply_style(turns, [turn.reference for turn in turns], counts.reference_length)
+    flags = [turn.predicted.overruled for turn in turns if turn.predicted.overruled is not None]
+    return {"model": asdict(model), "corpus": asdict(corpus)} | rounded(
+        {"overruled": share(flags.count(True), len(flags))}
+    )
+
+
+def summarise(scored: Sequence[ScoredDialogue]) -> dict[str, Any]:
+    """The scores of one dialogue or more, with their intervals and the replies' style, ready for JSON."""
+    counts, turns = [dialogue.counts for dialogue in scored], all_turns(scored)
+    total = Counts.total(counts)
+    rows = np.array([one.as_row() for one in counts])
+    return {
+        **rounded(total.scores()),
+        "dialogues": len(scored),
+        "turns": len(turns),
+        "intervals": bootstrap(rows, lambda row: Counts.from_row(row).scores()),
+        "replies": _reply_summary(turns, total.text),
+    }

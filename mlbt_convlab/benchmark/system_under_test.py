@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from mlbt_convlab.benchmark.attention_maps import TurnMaps, sample_maps
 from mlbt_convlab.benchmark.corpus_predictor import CorpusPredictor
 from mlbt_convlab.data.dataset import Dataset, Dialogue
 from mlbt_convlab.dialogue.database import Database
@@ -15,31 +16,49 @@ from mlbt_convlab.model.runtime import load_runtime, uses_onnx
 
 _MOST_THREADS = 4
 """Beyond this, threads mostly wait for Python's lock."""
+_GPU_BATCH_SIZE = 256
 
 
 class SystemUnderTest:
+    """A model, and how it is to be run.
+
+    Attributes:
+        folder: The bundle's folder.
+        spec: Everything about the model but its weights.
+    """
+
     def __init__(self, folder: Path | None = None, device: str | None = None, plain: bool = False) -> None:
-        self._folder, self._device, self._plain = folder or BUNDLED, device, plain
-        self.spec = read_spec(self._folder)
+        """Open a bundle, without loading its weights yet.
 
-    def engine(self, dataset: Dataset, device: str | None = None, plain: bool = False) -> Engine:
-        """The dataset's tables take the place of the bundle's."""
+        Args:
+            folder: The bundle; None for the bundled model.
+            device: A torch device; None for the CPU.
+            plain: Run the torch modules, also on a CPU.
+        """
+        self.folder, self._device, self._use_torch = folder or BUNDLED, device, plain
+        self.spec = read_spec(self.folder)
+
+    def engine(self, dataset: Dataset) -> Engine:
+        """Load the model. The tables of `dataset` take the place of the bundle's."""
+        return self._engine(dataset, self._device, self._use_torch)
+
+    def _engine(self, dataset: Dataset, device: str | None, use_torch: bool) -> Engine:
         schema = self.spec.schema
-        if not any(slot in dataset.schema.tracked.get(domain, ()) for domain, slot in schema.pairs):
+        if set(schema.pairs).isdisjoint(dataset.schema.pairs):
             raise MLBTError("The model tracks none of this dataset's slots")
-        tables = (read_bundle_tables(self._folder, schema) or {}) | dataset.tables
+        tables = (read_bundle_tables(self.folder, schema) or {}) | dataset.tables
         database = Database({domain: rows for domain, rows in tables.items() if domain in schema.slots}, schema)
-        return Engine(self.spec, load_runtime(self._folder, self.spec, device, plain), database)
+        return Engine(self.spec, load_runtime(self.folder, self.spec, device, use_torch), database)
 
-    def replay(self, dataset: Dataset, **options: Any) -> CorpusPredictor:
-        engine = self.engine(dataset, self._device, self._plain)
-        if options.get("gold_states"):
-            engine.require_replies()
-        if uses_onnx(self._device, self._plain):
-            return CorpusPredictor(engine, threads=min(os.cpu_count() or 1, _MOST_THREADS), **options)
-        return CorpusPredictor(engine, batch_size=64 if self._device in (None, "cpu") else 256, **options)
+    def replay(
+        self, dataset: Dataset, *, replies: bool = True, rules: bool = True, gold_states: bool = False
+    ) -> CorpusPredictor:
+        """A predictor for `dataset`, batched to suit the device. The keywords are `CorpusPredictor`'s."""
+        predictor = CorpusPredictor(self.engine(dataset), replies=replies, rules=rules, gold_states=gold_states)
+        if uses_onnx(self._device, self._use_torch):
+            return replace(predictor, threads=min(os.cpu_count() or 1, _MOST_THREADS))
+        return predictor if self._device in (None, "cpu") else replace(predictor, batch_size=_GPU_BATCH_SIZE)
 
-    def attention_maps(self, dataset: Dataset, dialogues: Sequence[Dialogue]) -> list[dict[str, Any]]:
-        from mlbt_convlab.benchmark.attention_maps import sample_maps
-
-        return sample_maps(self.engine(dataset, plain=True), dialogues)
+    def attention_maps(self, dataset: Dataset, dialogues: Sequence[Dialogue]) -> list[TurnMaps]:
+        """What the tracker attends to in a few turns of `dialogues`, which are from `dataset`."""
+        return sample_maps(self._engine(dataset, device=None, use_torch=True), dialogues)

@@ -1,112 +1,143 @@
 """Inform and Success, by the rules of Nekvinda and Dušek (2021)."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
-from rapidfuzz import fuzz
-
+from mlbt_convlab.benchmark.entity_matching import EntityMatcher
+from mlbt_convlab.benchmark.state_metrics import State
 from mlbt_convlab.benchmark.text_metrics import placeholder_class
 from mlbt_convlab.data.dataset import Dialogue
-from mlbt_convlab.dialogue import multiwoz
-from mlbt_convlab.dialogue.belief import Pair, is_specific, nested
-from mlbt_convlab.dialogue.clock import minutes
-from mlbt_convlab.dialogue.constraints import Operator
-from mlbt_convlab.dialogue.database import Database
+from mlbt_convlab.dialogue.belief import nested
 from mlbt_convlab.dialogue.schema import BOOKING_PREFIX
 
-REQUESTED_CLASSES = ("PHONE", "ADDRESS", "POST", "TRAINID")
-_FUZZY_SLOTS = ("name", "food", *multiwoz.TAXI_PLACES)
+_REQUESTED_CLASSES = frozenset({"PHONE", "ADDRESS", "POST", "TRAINID"})
 _ALWAYS_MATCHED = ("taxi", "police", "hospital")
-_FUZZY_RATIO = 90
 
 
-def active_domains(states: Sequence[Mapping[Pair, str]]) -> Iterator[list[str]]:
-    """Each turn's domain, judged from where the state changes."""
+class SystemTurn(NamedTuple):
+    """What the metrics see of one of a system's turns.
+
+    Attributes:
+        text: The reply, as `standard_text` gives it.
+        state: The state that the reply was written from.
+        domains: The domains that the reply is about.
+    """
+
+    text: str
+    state: State
+    domains: list[str]
+
+
+class DomainOutcome(NamedTuple):
+    """How one domain of a goal went.
+
+    Attributes:
+        matched: Whether the last offer fits the goal.
+        answered: Whether every request was answered.
+    """
+
+    matched: bool
+    answered: bool
+
+
+class TaskCounts(NamedTuple):
+    """Dialogues that have a goal, and those of them that count for Inform and for Success."""
+
+    dialogues: float = 0
+    informed: float = 0
+    succeeded: float = 0
+
+
+def task_counts(outcomes: Collection[DomainOutcome]) -> TaskCounts:
+    """One dialogue's counts, from the outcomes of its goal's domains. Without any, it is not counted."""
+    if not outcomes:
+        return TaskCounts()
+    informed = all(outcome.matched for outcome in outcomes)
+    succeeded = informed and all(outcome.answered for outcome in outcomes)
+    return TaskCounts(dialogues=1, informed=1 if informed else 0, succeeded=1 if succeeded else 0)
+
+
+def active_domains(states: Sequence[State]) -> Iterator[list[str]]:
+    """The domain of each of a dialogue's turns, judged from where its `states` change. Empty until one does."""
     current: list[str] = []
-    before: Mapping[Pair, str] = {}
+    before: State = {}
     last_changed: list[str] = []
     for state in states:
         belief = nested(state)
-        changed = [
-            domain for domain, slots in belief.items() if any(before.get((domain, s)) != v for s, v in slots.items())
-        ]
-        if not changed and len(last_changed) > 1:
-            current = [domain for domain in last_changed if domain in belief and domain not in current][:1] or current
-        elif changed and not set(current) & set(changed):
+        changed = list(nested({pair: value for pair, value in state.items() if before.get(pair) != value}))
+        if changed and set(current).isdisjoint(changed):
             current = [max(changed, key=lambda domain: len(belief[domain]))]
+        elif not changed and len(last_changed) > 1:
+            waiting = [domain for domain in last_changed if domain in belief and domain not in current]
+            current = waiting[:1] or current
         before, last_changed = state, changed
         yield current
 
 
+def goal_domains(dialogue: Dialogue) -> list[str]:
+    """The domains in which the user wants or asks something."""
+    return list({**dialogue.constraints, **dialogue.requests})
+
+
 def goal_requests(dialogue: Dialogue, domain: str) -> set[str]:
-    classes = {placeholder_class(slot) for slot in dialogue.requests.get(domain, ())} & set(REQUESTED_CLASSES)
-    books = any(slot.startswith(BOOKING_PREFIX) for slot in dialogue.constraints.get(domain, ()))
-    return classes | ({"REFERENCE"} if books else set())
+    """The classes of placeholder that the user must be given in `domain`."""
+    classes = {placeholder_class(slot) for slot in dialogue.requests.get(domain, ())} & _REQUESTED_CLASSES
+    if any(slot.startswith(BOOKING_PREFIX) for slot in dialogue.constraints.get(domain, ())):
+        classes.add("REFERENCE")
+    return classes
 
 
-def _booked(dialogue: Dialogue, index: int) -> list[str]:
+def _booked_domains(dialogue: Dialogue, index: int) -> list[str]:
+    """The corpus lists a booking one turn after it is made."""
     if index + 1 < len(dialogue.turns):
         return dialogue.turns[index + 1].booked
     last = dialogue.turns[index]
     return last.booked + [act.domain for act in last.reply_acts if act.intent == "book"]
 
 
-class TaskScorer:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._resolve = lru_cache(None)(self._matching_keys)
+def _provided_classes(dialogue: Dialogue, domain: str, turns: Sequence[SystemTurn]) -> set[str]:
+    provided = set()
+    for index, turn in enumerate(turns):
+        if domain in turn.domains:
+            provided |= {kind for kind in _REQUESTED_CLASSES if kind in turn.text}
+            if "REFERENCE" in turn.text and domain in _booked_domains(dialogue, index):
+                provided.add("REFERENCE")
+    return provided
 
-    def _matching_keys(self, domain: str, slot: str, value: str) -> list[str]:
-        if slot not in _FUZZY_SLOTS:
-            return [self._database.schema.slot(slot).key(value)]
-        spellings = {key: text.lower() for key, text in self._database.columns[domain][slot].spellings.items()}
-        same = self._database.resolve(domain, slot, value)
-        text = spellings[same[0]] if len(same) == 1 else value.lower()
-        return [known for known, spelling in spellings.items() if fuzz.partial_ratio(text, spelling) >= _FUZZY_RATIO]
 
-    def _entities(self, domain: str, values: Mapping[str, str]) -> set[int]:
-        times = {s: "00:00" for s in multiwoz.BOUNDS if is_specific(values.get(s, "")) and minutes(values[s]) is None}
-        rows = set(range(len(self._database.tables.get(domain, ()))))
-        for one in self._database.constraints(domain, {**values, **times}):
-            column = self._database.columns[domain][one.slot]
-            if not one.is_bound:
-                keys = [key for value in one.values for key in self._resolve(domain, one.slot, value)]
-                rows &= set().union(*(column.rows.get(key, ()) for key in keys))
-            elif (bound := minutes(one.values[0])) is not None:
-                sign = 1 if one.operator is Operator.AT_LEAST else -1
-                rows = {
-                    row for row in rows if (time := column.magnitudes[row]) is not None and sign * (time - bound) >= 0
-                }
-        return rows
+def _last_offer(matcher: EntityMatcher, domain: str, turns: Sequence[SystemTurn]) -> set[int]:
+    """An offer stands for as long as every entity in it still matches the state."""
+    identifier = "TRAINID" if domain == "train" else "NAME"
+    offer: set[int] = set()
+    for turn in turns:
+        if domain in turn.domains and identifier in turn.text:
+            values = nested(turn.state).get(domain)
+            matching = matcher.matching(domain, values) if values else set()
+            if not offer or not offer <= matching:
+                offer = matching
+    return offer
 
-    def score(
-        self,
-        dialogue: Dialogue,
-        texts: Sequence[str],
-        states: Sequence[Mapping[Pair, str]],
-        domains: Sequence[list[str]],
-    ) -> dict[str, tuple[bool, bool]]:
-        """For each of the goal's domains, whether it matched and whether its requests were answered."""
-        results = {}
-        for domain in {**dialogue.constraints, **dialogue.requests}:
-            offered: set[int] = set()
-            provided: set[str] = set()
-            for index, (text, state, active) in enumerate(zip(texts, states, domains, strict=True)):
-                if domain not in active:
-                    continue
-                if ("TRAINID" if domain == "train" else "NAME") in text and domain not in _ALWAYS_MATCHED:
-                    values = nested(state).get(domain)
-                    matching = self._entities(domain, values) if values else set()
-                    offered = offered if offered and offered <= matching else matching
-                provided |= {kind for kind in REQUESTED_CLASSES if kind in text}
-                if "REFERENCE" in text and domain in _booked(dialogue, index):
-                    provided.add("REFERENCE")
-            goal = {slot: value.split("|")[-1] for slot, value in dialogue.constraints.get(domain, {}).items()}
-            requested = goal_requests(dialogue, domain)
-            exempt = domain == "train" and not offered and "TRAINID" not in requested
-            matched = exempt or "name" in goal or domain in _ALWAYS_MATCHED
-            results[domain] = (
-                matched or bool(offered and offered <= self._entities(domain, goal)),
-                requested <= provided,
-            )
-        return results
+
+def _is_matched(matcher: EntityMatcher, dialogue: Dialogue, domain: str, turns: Sequence[SystemTurn]) -> bool:
+    goal = {slot: value.split("|")[-1] for slot, value in dialogue.constraints.get(domain, {}).items()}
+    if "name" in goal or domain in _ALWAYS_MATCHED:
+        return True
+    offer = _last_offer(matcher, domain, turns)
+    if offer:
+        return offer <= matcher.matching(domain, goal)
+    return domain == "train" and "TRAINID" not in goal_requests(dialogue, domain)
+
+
+def task_outcomes(matcher: EntityMatcher, dialogue: Dialogue, turns: Sequence[SystemTurn]) -> dict[str, DomainOutcome]:
+    """How each domain of the dialogue's goal went.
+
+    Args:
+        matcher: Searches the dataset's tables.
+        dialogue: The corpus's dialogue, with its goal and bookings.
+        turns: The system's turns in it, from the first.
+    """
+    outcomes = {}
+    for domain in goal_domains(dialogue):
+        answered = goal_requests(dialogue, domain) <= _provided_classes(dialogue, domain, turns)
+        outcomes[domain] = DomainOutcome(_is_matched(matcher, dialogue, domain, turns), answered)
+    return outcomes

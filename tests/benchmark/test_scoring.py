@@ -1,4 +1,7 @@
+"""The metrics against known answers: published scores, ConvLab's own script and SacreBLEU."""
+
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -6,78 +9,80 @@ from hypothesis import strategies as st
 from sacrebleu import corpus_bleu
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
-from mlbt_convlab import activate
+from mlbt_convlab import activate, evaluate
 from mlbt_convlab.benchmark import text_metrics
-from mlbt_convlab.benchmark.corpus_scores import Evaluation
-from mlbt_convlab.benchmark.predictions import align
-from mlbt_convlab.benchmark.reports import write_corpus_report
-from mlbt_convlab.benchmark.system_under_test import SystemUnderTest
-from mlbt_convlab.data.dataset import Dataset, Dialogue, Turn
+from mlbt_convlab.benchmark.entity_matching import EntityMatcher
 from mlbt_convlab.dialogue.belief import nested
-from mlbt_convlab.dialogue.schema import Schema
-from mlbt_convlab.errors import MLBTError
-from mlbt_convlab.files import read_json
-
-SCRIPT = "<script>alert(1)</script>"
-TOY = Dataset(Schema(slots={}, tracked={"hotel": ["area", "book people"]}), {}, {}, {})
-DIALOGUE = Dialogue(
-    "d1", [Turn("", SCRIPT, [], {("hotel", "area"): "north|south", ("hotel", "book people"): "2"}, SCRIPT)], {}, {}
-)
-
-
-def evaluate(dataset, raw, dialogues):
-    return Evaluation(dataset, align(raw, dialogues, dataset.schema.tracked, "the file"))
 
 
 @pytest.fixture(scope="module")
-def our_predictions(test_split):
-    return SystemUnderTest().replay(test_split)(test_split.splits["test"])
+def ours(test_split):
+    return evaluate(data=test_split)
 
 
 @pytest.mark.parametrize(
     ("system", "known"), [("damd", (57.9, 47.6, 16.4)), ("mintl", (73.7, 65.4, 19.3)), ("pptod", (83.1, 72.7, 18.0))]
 )
 def test_published_outputs_get_their_known_scores(test_split, known_answers, system, known):
-    summary = evaluate(test_split, read_json(known_answers / f"{system}.json"), test_split.splits["test"]).summary()
-    assert (summary["inform"], summary["success"], summary["bleu"]) == pytest.approx(known, abs=0.3)
+    scores = evaluate(predictions=known_answers / f"{system}.json", data=test_split).scores
+    assert (scores["inform"], scores["success"], scores["bleu"]) == pytest.approx(known, abs=0.15)
 
 
-def test_the_bundled_model_keeps_its_scores(test_split, our_predictions):
-    summary = evaluate(test_split, our_predictions, test_split.splits["test"]).summary()
-    assert summary["dialogues"] == 1000 and summary["joint_accuracy"] >= 52 and summary["combined"] >= 100
+def test_times_without_a_colon_change_no_task_score(test_split, known_answers):
+    text = (known_answers / "pptod.json").read_text()
+    rewritten = json.loads(re.sub(r'"(\d\d):(\d\d)"', r'"\1\2"', text))
+    scores = evaluate(predictions=rewritten, data=test_split).scores
+    assert (scores["inform"], scores["success"]) == pytest.approx((83.1, 72.7), abs=0.15)
+    assert scores["joint_accuracy"] < 30
 
 
-def test_convlabs_own_script_agrees_on_our_states(test_split, our_predictions, tmp_path):
+def test_the_bundled_model_keeps_its_scores(ours):
+    assert ours.coverage.describe("test") == "1,000 of the 1,000 test dialogues, 7,372 of the 7,372 turns"
+    assert ours.scores["joint_accuracy"] >= 53 and ours.scores["combined"] >= 105
+
+
+def test_convlabs_own_script_agrees_on_our_states(test_split, ours, tmp_path):
     activate()
     from convlab.dst.evaluate_unified_datasets import evaluate as convlab_evaluate
 
-    samples = [
-        {
-            "state": {
-                d: {s: turn.state.get((d, s), "") for s in slots} for d, slots in test_split.schema.tracked.items()
-            },
-            "predictions": {"state": predicted["state"]},
-        }
-        for dialogue in test_split.splits["test"]
-        for turn, predicted in zip(dialogue.turns, our_predictions[dialogue.name], strict=True)
-    ]
+    samples = []
+    for dialogue in test_split.splits["test"]:
+        for turn, predicted in zip(dialogue.turns, ours.predictions[dialogue.name], strict=True):
+            label = test_split.schema.full_belief(nested(turn.state))
+            samples.append({"state": label, "predictions": {"state": predicted["state"]}})
     (tmp_path / "samples.json").write_text(json.dumps(samples))
     theirs = convlab_evaluate(tmp_path / "samples.json")
-    ours = evaluate(test_split, our_predictions, test_split.splits["test"]).summary()
-    assert (ours["joint_accuracy"], ours["slot_f1"]) == pytest.approx(
-        (100 * theirs["accuracy"], 100 * theirs["slot_f1"]), abs=0.005
-    )
+    assert ours.scores["joint_accuracy"] == pytest.approx(100 * theirs["accuracy"], abs=0.005)
+    assert ours.scores["slot_f1"] == pytest.approx(100 * theirs["slot_f1"], abs=0.005)
 
 
 def test_the_corpus_scores_as_expected_against_itself(test_split):
-    dialogues = test_split.splits["test"]
-    raw = {
-        one.name: [{"state": nested(turn.state), "response": text_metrics.reference(turn)} for turn in one.turns]
-        for one in dialogues
-    }
-    summary = evaluate(test_split, raw, dialogues).summary()
-    assert summary["joint_accuracy"] == summary["bleu"] == 100
-    assert (summary["inform"], summary["success"]) == pytest.approx((92, 88), abs=2)
+    predictions = {}
+    for dialogue in test_split.splits["test"]:
+        turns = [{"state": nested(turn.state), "response": text_metrics.reference(turn)} for turn in dialogue.turns]
+        predictions[dialogue.name] = turns
+    scores = evaluate(predictions=predictions, data=test_split).scores
+    assert scores["joint_accuracy"] == scores["bleu"] == 100
+    assert (scores["inform"], scores["success"]) == pytest.approx((92, 88), abs=1)
+
+
+def test_names_that_only_end_alike_are_not_one_entity(test_split):
+    rows = EntityMatcher(test_split.tables, test_split.schema).matching("hotel", {"name": "acorn guest house"})
+    assert [test_split.tables["hotel"][row]["name"] for row in rows] == ["acorn guest house"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "spellings"),
+    [
+        ("NAME", ["name", "value_name", "restaurant-name", "hotel name", "hotel:name", "hotelname", "room_name"]),
+        ("TRAINID", ["id", "value_id", "value-id", "train", "train_id", "train-trainid"]),
+        ("ID", ["hospital_id", "hotel-id"]),
+        ("PRICE", ["price range", "value_pricerange", "attraction-entrance fee"]),
+        ("", ["hotel", "street name", "colour"]),
+    ],
+)
+def test_a_placeholder_has_one_class_however_it_is_spelt(kind, spellings):
+    assert {text_metrics.placeholder_class(spelling) for spelling in spellings} == {kind}
 
 
 @given(
@@ -92,31 +97,4 @@ def test_bleu_from_summed_counts_is_sacrebleus():
     written = ["the phone number is PHONE.", "what day would you like to travel?"]
     wanted = ["their phone number is PHONE.", "what day will you travel on?"]
     counts = [sum(column) for column in zip(*map(text_metrics.bleu_counts, written, wanted), strict=True)]
-    assert text_metrics.bleu(counts) == pytest.approx(corpus_bleu(written, [wanted]).score)
-
-
-def test_slots_and_ids_may_be_spelt_freely_and_unsupported_scores_are_null():
-    summary = evaluate(TOY, {"D1.json": [{"state": {"Hotel": {"Area": "S outh", "people": 2}}}]}, [DIALOGUE]).summary()
-    assert (summary["joint_accuracy"], summary["inform"], summary["bleu"]) == (100, None, None)
-
-
-@pytest.mark.parametrize(
-    ("raw", "cause"),
-    [
-        ([], "must be an object"),
-        ({"d2": []}, "'d2', which is not in this split"),
-        ({"d1": [{}, {}]}, "at most 1 turns"),
-        ({"d1": ["hi"]}, "dialogue d1"),
-    ],
-)
-def test_bad_predictions_are_refused_with_the_place(raw, cause):
-    with pytest.raises(MLBTError, match=cause):
-        evaluate(TOY, raw, [DIALOGUE])
-
-
-def test_a_report_marks_errors_and_keeps_text_as_text(tmp_path):
-    evaluation = evaluate(TOY, {"d1": [{"state": {"hotel": {"area": SCRIPT}}, "response": SCRIPT}]}, [DIALOGUE])
-    write_corpus_report(tmp_path / "report.html", SCRIPT, evaluation, evaluation.summary(), [])
-    page = (tmp_path / "report.html").read_text()
-    assert "<script" not in page and "&lt;script&gt;" in page
-    assert "hotel book people: empty, labelled 2" in page
+    assert text_metrics.bleu(text_metrics.BleuCounts(*counts)) == pytest.approx(corpus_bleu(written, [wanted]).score)

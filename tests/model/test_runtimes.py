@@ -1,34 +1,46 @@
-"""The fast runtime against the plain one, and batches against single turns, on the bundled model."""
+"""The ONNX runtime against the torch one, and batches against single turns, on the bundled model."""
 
+import pytest
 import torch
 
+from mlbt_convlab import evaluate
 from mlbt_convlab.benchmark.corpus_predictor import CorpusPredictor
 from mlbt_convlab.benchmark.system_under_test import SystemUnderTest
+from mlbt_convlab.model.bundle import read_spec
+from mlbt_convlab.model.onnx_runtime import OnnxRuntime
+
+DIALOGUES = 60
+
+
+@pytest.fixture(scope="module")
+def batched_onnx(test_split):
+    return evaluate(data=test_split, limit=DIALOGUES).predictions
 
 
 def agreement(one, other, field):
-    turns = [pair for name in one for pair in zip(one[name], other[name], strict=True)]
-    return sum(first[field] == second[field] for first, second in turns) / len(turns)
+    """The share of turns in which two sets of predictions have the same `field`."""
+    same = []
+    for name, turns in one.items():
+        same += [first[field] == second[field] for first, second in zip(turns, other[name], strict=True)]
+    return same.count(True) / len(same)
 
 
-def test_the_fast_path_agrees_with_the_plain_one(test_split):
-    dialogues = test_split.splits["test"][:60]
-    fast, plain = (SystemUnderTest(plain=plain).replay(test_split)(dialogues) for plain in (False, True))
-    # One slot that falls the other way makes the rest of its dialogue differ.
-    assert agreement(fast, plain, "state") > 0.9
-    assert agreement(fast, plain, "response") > 0.75
+def test_the_onnx_runtime_agrees_with_the_torch_one(test_split, batched_onnx):
+    with_torch = evaluate(data=test_split, limit=DIALOGUES, plain=True).predictions
+    # They measure 0.970 and 0.920. One slot that falls the other way makes the rest of its dialogue differ.
+    assert agreement(batched_onnx, with_torch, "state") > 0.96
+    assert agreement(batched_onnx, with_torch, "response") > 0.90
 
 
-def test_a_state_does_not_depend_on_its_batch(test_split):
-    dialogues, engine = test_split.splits["test"][:60], SystemUnderTest().engine(test_split)
-    batched, single = CorpusPredictor(engine, threads=2)(dialogues), CorpusPredictor(engine, batch_size=1)(dialogues)
-    assert agreement(batched, single, "state") == 1
+def test_a_state_does_not_depend_on_its_batch(test_split, batched_onnx):
+    predictor = CorpusPredictor(SystemUnderTest().engine(test_split), batch_size=1, threads=2)
+    single = predictor(test_split.splits["test"][:DIALOGUES])
+    assert agreement(batched_onnx, single, "state") == 1
+    # It measures 0.953.
+    assert agreement(batched_onnx, single, "response") > 0.94
 
 
-def test_loading_and_replying_change_no_global_setting(tmp_path, monkeypatch, library_model):
-    from mlbt_convlab.model.bundle import read_spec
-    from mlbt_convlab.model.onnx_runtime import OnnxRuntime
-
+def test_exporting_and_loading_change_no_global_setting(tmp_path, monkeypatch, library_model):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     before = torch.get_num_threads(), torch.is_grad_enabled(), torch.get_rng_state().tolist()
     OnnxRuntime(library_model, read_spec(library_model))

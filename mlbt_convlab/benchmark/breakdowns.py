@@ -1,0 +1,78 @@
+"""Corpus scores split by domain, by turn and by slot."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from mlbt_convlab.benchmark.corpus_scores import Counts, ScoredDialogue, all_turns
+from mlbt_convlab.benchmark.intervals import rounded
+from mlbt_convlab.benchmark.state_metrics import State, state_counts, wrong_pairs
+from mlbt_convlab.dialogue.belief import Pair
+from mlbt_convlab.dialogue.schema import Schema
+
+Row = dict[str, float | None]
+Table = dict[str, Row]
+"""By a row's name and a column's, a count or a score."""
+
+
+@dataclass(frozen=True)
+class Breakdowns:
+    """The tables that can be made from `scored` dialogues of a dataset that has `schema`."""
+
+    scored: Sequence[ScoredDialogue]
+    schema: Schema
+
+    def by_breadth(self) -> Table:
+        """The scores of single-domain and of multi-domain dialogues."""
+        single = [one.counts for one in self.scored if len(one.domains) <= 1]
+        several = [one.counts for one in self.scored if len(one.domains) > 1]
+        return {"single-domain": _row(single), "multi-domain": _row(several)}
+
+    def by_domain(self) -> Table:
+        """State scores count the turns with a value in the domain; the others, its single-domain dialogues."""
+        alone: dict[str, list[Counts]] = {}
+        for one in self.scored:
+            for domain in one.domains:
+                alone.setdefault(domain, [])
+            if len(one.domains) == 1:
+                alone[one.domains[0]].append(one.counts)
+        table = {}
+        for domain in sorted(alone):
+            total = Counts.total(alone[domain])._replace(state=Counts.total(self._state_counts(domain)).state)
+            table[domain] = {"dialogues": len(alone[domain]), **rounded(total.scores())}
+        return table
+
+    def _state_counts(self, domain: str) -> Iterable[Counts]:
+        pairs = {(domain, slot) for slot in self.schema.tracked.get(domain, ())}
+        for turn in all_turns(self.scored):
+            if turn.state is not None and not pairs.isdisjoint([*turn.gold.state, *turn.state]):
+                yield Counts(state=state_counts(turn.gold.state, turn.state, pairs))
+
+    def by_turn(self) -> Table:
+        """The state scores and BLEU of the dialogues' first turns, their second turns, and so on."""
+        counts: dict[str, list[Counts]] = {}
+        for one in self.scored:
+            for number, turn in enumerate(one.turns, 1):
+                counts.setdefault(str(number), []).append(turn.counts)
+        return {number: _row(members) for number, members in counts.items()}
+
+    def slot_errors(self) -> Table:
+        """By slot, worst first, the turns in which its value was missed, added or wrong."""
+        errors: dict[str, Counter[str]] = {}
+        for turn in all_turns(self.scored):
+            if turn.state is not None:
+                for pair in wrong_pairs(turn.gold.state, turn.state):
+                    kinds = errors.setdefault(" ".join(pair), Counter(missed=0, added=0, wrong=0))
+                    kinds[_error_kind(pair, turn.gold.state, turn.state)] += 1
+        ranked = sorted(errors, key=lambda slot: -errors[slot].total())
+        return {slot: {"errors": errors[slot].total(), **errors[slot]} for slot in ranked}
+
+
+def _row(members: Sequence[Counts]) -> Row:
+    return {"dialogues": len(members), **rounded(Counts.total(members).scores())}
+
+
+def _error_kind(pair: Pair, gold: State, predicted: State) -> str:
+    if pair not in gold:
+        return "added"
+    return "wrong" if pair in predicted else "missed"

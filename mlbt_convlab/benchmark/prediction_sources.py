@@ -1,0 +1,129 @@
+"""Where an evaluation's predictions come from: a model that is run, or a file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Protocol
+
+from mlbt_convlab.benchmark.attention_maps import TurnMaps
+from mlbt_convlab.benchmark.predictions import (
+    Coverage,
+    PredictedDialogue,
+    check_names,
+    read_predictions_file,
+    require_placeholders,
+    require_whole_dialogues,
+    settle_nones,
+)
+from mlbt_convlab.benchmark.system_under_test import SystemUnderTest
+from mlbt_convlab.data.dataset import Dataset, Dialogue
+from mlbt_convlab.errors import MLBTError
+from mlbt_convlab.model.bundle import BUNDLED
+
+FilePath = str | PathLike[str]
+RawPredictions = Mapping[str, Sequence[Mapping[str, Any]]]
+"""The exchange format, as JSON gives it."""
+
+_GOLD_STATES_NOTE = "The replies come without states, so Inform and Success use the labelled ones."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Split:
+    """A split of `dataset`: all its `dialogues`, and the first ones, which are `chosen` for scoring."""
+
+    dataset: Dataset
+    dialogues: list[Dialogue]
+    chosen: list[Dialogue]
+
+
+class PredictionSource(Protocol):
+    """What an evaluation needs of the system that it scores.
+
+    Attributes:
+        name: What messages call it.
+        path: The file or folder that it is read from, if any.
+        default_data: The dataset to score on if none is named.
+    """
+
+    name: str
+    path: Path | None
+    default_data: str
+
+    def predict(self, split: Split) -> RawPredictions:
+        """Its predictions for dialogues of `split`."""
+
+    def check(self, predicted: Sequence[PredictedDialogue], coverage: Coverage) -> list[str]:
+        """Raise MLBTError if its predictions would get a misleading score. Returns notes for the scores' reader."""
+
+    def attention_maps(self, split: Split) -> list[TurnMaps]:
+        """What it attends to in a few turns of `split`, if that is known."""
+
+
+def refuse_options(options: Mapping[str, object], situation: str) -> None:
+    """Raise MLBTError for the first of `options` that is set, since it would be ignored in that `situation`."""
+    for option, value in options.items():
+        if value:
+            raise MLBTError(f"{option} has no effect {situation}")
+
+
+class ModelPredictions:
+    """A model, run along the chosen dialogues."""
+
+    def __init__(self, system: SystemUnderTest, rules: bool, gold_states: bool) -> None:
+        """Run `system`. `rules` and `gold_states` are `CorpusPredictor`'s."""
+        if not system.spec.can_reply:
+            refuse_options({"--gold-states": gold_states, "--no-rules": not rules}, "on a model that is only a tracker")
+        self._system, self._rules, self._gold_states = system, rules, gold_states
+        self.name = "The bundled model" if system.folder == BUNDLED else str(system.folder)
+        self.path: Path | None = system.folder
+        self.default_data = system.spec.config.data.dataset
+
+    def predict(self, split: Split) -> RawPredictions:
+        """Run the model on the chosen dialogues of `split`."""
+        predictor = self._system.replay(split.dataset, rules=self._rules, gold_states=self._gold_states)
+        return predictor(split.chosen)
+
+    def check(self, predicted: Sequence[PredictedDialogue], coverage: Coverage) -> list[str]:
+        """A model's own predictions are whole and in the format. Their `none` values are read as in a saved file."""
+        return [_GOLD_STATES_NOTE] if self._gold_states else settle_nones(predicted)
+
+    def attention_maps(self, split: Split) -> list[TurnMaps]:
+        """The tracker's attention in a few turns of `split`."""
+        return self._system.attention_maps(split.dataset, split.chosen)
+
+
+class GivenPredictions:
+    """Predictions that were made elsewhere."""
+
+    def __init__(self, predictions: FilePath | RawPredictions, partial: bool) -> None:
+        """Take a file or its content. With `partial`, its dialogues may be cut short."""
+        self._partial = partial
+        self.name, self.default_data = "The system", "multiwoz21"
+        self.path: Path | None = None
+        if isinstance(predictions, str | PathLike):
+            self.name, self.path = str(predictions), Path(predictions)
+            self._raw: RawPredictions = read_predictions_file(self.path)
+        else:
+            self._raw = predictions
+
+    def predict(self, split: Split) -> RawPredictions:
+        """The predictions as they were given, whichever dialogues of `split` they are for."""
+        return self._raw
+
+    def check(self, predicted: Sequence[PredictedDialogue], coverage: Coverage) -> list[str]:
+        """Refuse dialogues that are cut short, and spellings that would lose score. Returns notes on the rest."""
+        if not self._partial:
+            require_whole_dialogues(coverage, self.name)
+        require_placeholders(predicted, self.name)
+        notes = check_names(predicted, self.name) + settle_nones(predicted)
+        if coverage.missing_turns:
+            notes.append(f"Turns that are missing from the scored dialogues: {coverage.missing_turns:,}.")
+        first_turn = next(one.turns[0] for one in predicted if one.turns)
+        if first_turn.state is None:
+            notes.append(_GOLD_STATES_NOTE)
+        return notes
+
+    def attention_maps(self, split: Split) -> list[TurnMaps]:
+        """None are known."""
+        return []
