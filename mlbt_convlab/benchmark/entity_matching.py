@@ -22,7 +22,9 @@ _RESPELT = {
     "night club": "nightclub",
     "mutliple sports": "multiple sports",
 }
-_TIME = re.compile(r"(?:after|by)?(?P<hour>\d(?=\d\d(?!\d))|\d\d?)(?::?(?P<minute>\d\d)(?::\d\d)?)?(?:(?P<half>[ap])\.?m)?")
+_TIME = re.compile(
+    r"(?:after|by)?(?P<hour>\d(?=\d\d(?!\d))|\d\d?)(?::?(?P<minute>\d\d)(?::\d\d)?)?(?:(?P<half>[ap])\.?m)?"
+)
 _NOON = 12
 
 
