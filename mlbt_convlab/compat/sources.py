@@ -19,6 +19,7 @@ BLOB_IDS = {
     "unified_datasets/camrest/data.zip": "9d4c3adfbab93f9cfbe9ebc5ca34c57a3a2de480",
     "unified_datasets/woz/data.zip": "eb6ee8e350f5b713f5833be164c62d52488517b1",
 }
+ONTOLOGY = "ontology.json"
 _TIMEOUT_SECONDS = 20
 
 
@@ -33,15 +34,19 @@ def data_folders() -> list[Path]:
     given = os.environ.get("MLBT_DATA")
     if given and not Path(given).is_dir():
         raise MLBTError(f"MLBT_DATA names {given}, which is not a folder")
-    package = convlab_folder()
-    return [*([Path(given)] if given else []), *([package.parent / "data"] if package else []), cache_folder() / "data"]
+    folders = [Path(given)] if given else []
+    if package := convlab_folder():
+        folders.append(package.parent / "data")
+    return [*folders, cache_folder() / "data"]
 
 
 def find(name: str) -> Path | None:
+    """A file by its path under ConvLab's `data/`, from the first folder that has it."""
     return next((folder / name for folder in data_folders() if (folder / name).is_file()), None)
 
 
 def is_pinned(name: str, content: bytes) -> bool:
+    """Whether `content` has the checksum that is pinned for the file `name`."""
     if name == GOAL_MODEL:
         return hashlib.sha256(content).hexdigest() == GOAL_MODEL_SHA256
     return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest() == BLOB_IDS[name]
@@ -79,15 +84,27 @@ def obtain(name: str) -> Path:
         raise MLBTError(f"{error}. Or put {name} in a folder that MLBT_DATA names") from error
 
 
+def unzipped_folder(folder: Path) -> Path | None:
+    """Where an unzipped dataset's files are: in `folder`, or in the `data` folder that ConvLab's archives hold."""
+    return next((inner for inner in (folder, folder / "data") if (inner / ONTOLOGY).is_file()), None)
+
+
+def _dataset_in(folder: Path) -> Path | None:
+    archive = folder / "data.zip"
+    return archive if archive.is_file() else unzipped_folder(folder)
+
+
 def dataset_path(name: str) -> Path:
-    """The archive for `--data`: a file, a folder that holds `data.zip`, or a dataset's name."""
-    for path in (Path(name), Path(name) / "data.zip"):
-        if path.is_file():
-            return path
+    """The archive or unzipped folder for `--data`, which is one of those, a folder that holds one, or a name."""
+    if Path(name).is_file():
+        return Path(name)
+    for folder in (Path(name), *(root / "unified_datasets" / name for root in data_folders())):
+        if found := _dataset_in(folder):
+            return found
     relative = f"unified_datasets/{name}/data.zip"
     if relative in BLOB_IDS:
         return obtain(relative)
-    if found := find(relative):
-        return found
+    if Path(name).is_dir():
+        raise MLBTError(f"The folder '{name}' holds no data.zip and no {ONTOLOGY}, so it is not a dataset")
     known = ", ".join(entry.split("/")[1] for entry in BLOB_IDS)
     raise MLBTError(f"There is no dataset file '{name}', and it is not one of the names {known}")

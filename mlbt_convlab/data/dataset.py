@@ -1,26 +1,30 @@
-"""Reading a dataset in ConvLab's unified format. Archives are read in memory and never unpacked."""
+"""Reading a dataset in ConvLab's unified format."""
 
-import zipfile
-import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from mlbt_convlab.dialogue import multiwoz
-from mlbt_convlab.dialogue.belief import Belief, Pair, filled, spelling_key
-from mlbt_convlab.dialogue.conventions import infer_schema
+from mlbt_convlab.compat.sources import ONTOLOGY
+from mlbt_convlab.data.archive import DIALOGUES, fingerprint, read_files
+from mlbt_convlab.data.dataset_tables import cells_by_slot, raw_tables
+from mlbt_convlab.dialogue.belief import Belief, Pair, filled
+from mlbt_convlab.dialogue.conventions import infer_schema, is_multiwoz
 from mlbt_convlab.dialogue.schema import Schema
-from mlbt_convlab.dialogue.tables import TABLE_SUFFIXES, Tables, parse_table
+from mlbt_convlab.dialogue.tables import Tables, clean_table
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.files import parse_json
 
+__all__ = ["SPLITS", "Annotation", "Dataset", "Dialogue", "Turn", "fingerprint", "read_dataset"]
+
 SPLITS = ("train", "validation", "test")
-MAX_UNPACKED_BYTES = 2**30
 _KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
 
 
 class Annotation(NamedTuple):
+    """A dialogue act of the corpus. `start` and `end` place its value in the utterance, where that is known."""
+
     intent: str
     domain: str
     slot: str
@@ -31,7 +35,17 @@ class Annotation(NamedTuple):
 
 @dataclass
 class Turn:
-    """A user's turn, with the system's turns before and after it."""
+    """A user's turn, with the system's turns before and after it.
+
+    Attributes:
+        system_utterance: What the system said before it.
+        user: What the user said.
+        user_acts: The acts of that.
+        state: The filled slots after it.
+        reply: What the system said next.
+        reply_acts: The acts of that.
+        booked: The domains that the reply's `booked` field lists.
+    """
 
     system_utterance: str
     user: str
@@ -40,11 +54,19 @@ class Turn:
     reply: str = ""
     reply_acts: list[Annotation] = field(default_factory=list)
     booked: list[str] = field(default_factory=list)
-    """The domains that the reply's `booked` field lists."""
 
 
 @dataclass
 class Dialogue:
+    """A dialogue and its user's goal.
+
+    Attributes:
+        name: Its id in the original corpus, else in the dataset, in lower case. No other in its split has it.
+        turns: The user's turns.
+        constraints: The values that the goal wants.
+        requests: By domain, the slots that the goal asks for.
+    """
+
     name: str
     turns: list[Turn]
     constraints: Belief
@@ -53,6 +75,15 @@ class Dialogue:
 
 @dataclass
 class Dataset:
+    """A unified dataset.
+
+    Attributes:
+        schema: Its slots and what they mean.
+        possible_values: The values that the ontology lists for each slot.
+        tables: The entities of the domains that have a table.
+        splits: The dialogues of each split that was asked for.
+    """
+
     schema: Schema
     possible_values: dict[Pair, list[str]]
     tables: Tables
@@ -63,7 +94,16 @@ class _FieldError(Exception):
     """A fault at a place that the callers add to the message."""
 
 
+@contextmanager
+def _reading(path: Path, place: str) -> Iterator[None]:
+    try:
+        yield
+    except _FieldError as error:
+        raise MLBTError(f"{path}, {place}: {error}") from None
+
+
 def _get(record: Any, name: str, kind: type, required: bool = True) -> Any:
+    """A field of a JSON object, checked to be of `kind`. An optional one that is absent is empty."""
     if not isinstance(record, dict):
         raise _FieldError(f"expected an object with '{name}'")
     value = record.get(name)
@@ -74,46 +114,52 @@ def _get(record: Any, name: str, kind: type, required: bool = True) -> Any:
     return value
 
 
-def _annotations(turn: dict[str, Any]) -> list[Annotation]:
-    found = []
+def _annotation(act: Any) -> Annotation:
+    intent = _get(act, "intent", str)
+    domain = _get(act, "domain", str, required=False)
+    slot = _get(act, "slot", str, required=False)
+    span = act.get("start"), act.get("end")
+    if span != (None, None) and not all(isinstance(at, int) and at >= 0 for at in span):
+        raise _FieldError(f"'start' and 'end' of the act for '{slot}' must be positions in the utterance")
+    value = act.get("value")
+    return Annotation(intent, domain, slot, "" if value is None else str(value), *span)
+
+
+def _annotations(turn: Any) -> list[Annotation]:
     groups = _get(turn, "dialogue_acts", dict, required=False)
+    found: list[Annotation] = []
     for group in groups:
-        for act in _get(groups, group, list, required=False):
-            intent, domain, slot = (_get(act, name, str, name == "intent") for name in ("intent", "domain", "slot"))
-            span = act.get("start"), act.get("end")
-            if span != (None, None) and not all(isinstance(at, int) and at >= 0 for at in span):
-                raise _FieldError(f"'start' and 'end' of the act for '{slot}' must be positions in the utterance")
-            value = act.get("value")
-            found.append(Annotation(intent, domain, slot, "" if value is None else str(value), *span))
+        found += map(_annotation, _get(groups, group, list, required=False))
     return found
 
 
-def _state(turn: dict[str, Any], tracked: dict[str, list[str]]) -> dict[Pair, str]:
+def _state(turn: Any, schema: Schema) -> dict[Pair, str]:
     state = _get(turn, "state", dict)
     for domain in state:
         for slot, value in _get(state, domain, dict).items():
-            if value and slot not in tracked.get(domain, ()):
+            if value and slot not in schema.tracked.get(domain, ()):
                 raise _FieldError(f"'state' has {domain}.{slot}, which the ontology's state lacks")
             if not isinstance(value, str):
                 raise _FieldError(f"'state' must hold text for {domain}.{slot}, not {value!r}")
     return filled(state)
 
 
-def _turns(raw: list[Any], dataset: Dataset) -> list[Turn]:
+def _turns(records: list[Any], schema: Schema) -> list[Turn]:
     turns: list[Turn] = []
-    heard = ""
-    for index, turn in enumerate(raw):
+    system_utterance = ""
+    for index, record in enumerate(records):
         try:
-            speaker, text = _get(turn, "speaker", str), _get(turn, "utterance", str)
-            acts = _annotations(turn)
+            speaker, text = _get(record, "speaker", str), _get(record, "utterance", str)
+            acts = _annotations(record)
             if speaker == "user":
-                turns.append(Turn(heard, text, acts, _state(turn, dataset.schema.tracked)))
-                heard = ""
+                turns.append(Turn(system_utterance, text, acts, _state(record, schema)))
+                system_utterance = ""
             elif speaker == "system":
-                if turns and not heard:
-                    booked = [domain for domain, entries in _get(turn, "booked", dict, False).items() if entries]
-                    turns[-1].reply, turns[-1].reply_acts, turns[-1].booked = text, acts, booked
-                heard = f"{heard} {text}".strip()
+                if turns and not system_utterance:
+                    booked = _get(record, "booked", dict, required=False)
+                    turns[-1].reply, turns[-1].reply_acts = text, acts
+                    turns[-1].booked = [domain for domain, entries in booked.items() if entries]
+                system_utterance = f"{system_utterance} {text}".strip()
             else:
                 raise _FieldError(f"'speaker' must be 'user' or 'system', not '{speaker}'")
         except _FieldError as error:
@@ -121,85 +167,113 @@ def _turns(raw: list[Any], dataset: Dataset) -> list[Turn]:
     return turns
 
 
-def _dialogue(raw: Any, index: int, dataset: Dataset) -> Dialogue:
-    goal = _get(raw, "goal", dict, required=False)
-    wants, asks = (_get(goal, part, dict, required=False) for part in ("inform", "request"))
-    original = raw.get("original_id")
-    name = original.removesuffix(".json") if isinstance(original, str) else str(raw.get("dialogue_id", index))
-    return Dialogue(
-        name.lower(),
-        _turns(_get(raw, "turns", list), dataset),
-        {domain: {slot: str(value) for slot, value in _get(wants, domain, dict).items()} for domain in wants},
-        {domain: list(_get(asks, domain, dict)) for domain in asks},
-    )
+def _dialogue(record: Any, name: str, schema: Schema) -> Dialogue:
+    goal = _get(record, "goal", dict, required=False)
+    wanted = _get(goal, "inform", dict, required=False)
+    asked = _get(goal, "request", dict, required=False)
+    constraints = {}
+    for domain in wanted:
+        constraints[domain] = {slot: str(value) for slot, value in _get(wanted, domain, dict).items()}
+    requests = {domain: list(_get(asked, domain, dict)) for domain in asked}
+    return Dialogue(name, _turns(_get(record, "turns", list), schema), constraints, requests)
 
 
-def _from_ontology(ontology: Any) -> Dataset:
+def _records_by_split(content: bytes, path: Path) -> dict[str, dict[str, Any]]:
+    """By `data_split`, which may be any name, and then by id, the dialogues as JSON has them."""
+    records = parse_json(content, f"{DIALOGUES} in {path}")
+    if not isinstance(records, list):
+        raise MLBTError(f"{path}, {DIALOGUES}: it must be a list of dialogues")
+    splits: dict[str, dict[str, Any]] = {}
+    for index, record in enumerate(records):
+        given = record.get("dialogue_id") if isinstance(record, dict) else None
+        dialogue_id = str(index if given is None else given)
+        with _reading(path, f"dialogue {dialogue_id}"):
+            split = splits.setdefault(_get(record, "data_split", str), {})
+            if dialogue_id in split:
+                raise _FieldError("two dialogues have this 'dialogue_id'")
+        split[dialogue_id] = record
+    return splits
+
+
+def _dialogues(records: Mapping[str, Any], limit: int | None, schema: Schema, path: Path) -> list[Dialogue]:
+    """The first `limit` of one split. Several may stem from one original, and then the later ones go by their id."""
+    dialogues: dict[str, Dialogue] = {}
+    for dialogue_id, record in list(records.items())[:limit]:
+        original = record.get("original_id")
+        name = (original.removesuffix(".json") if isinstance(original, str) else dialogue_id).lower()
+        if name in dialogues:
+            name = dialogue_id.lower()
+        with _reading(path, f"dialogue {dialogue_id}"):
+            if name in dialogues:
+                raise _FieldError("another dialogue has this id, in upper or lower case")
+            dialogues[name] = _dialogue(record, name, schema)
+    return list(dialogues.values())
+
+
+def _bare_schema(ontology: Any) -> Schema:
+    """The ontology's slots, without their meanings."""
     state, domains = _get(ontology, "state", dict), _get(ontology, "domains", dict)
     tracked = {domain: list(_get(state, domain, dict)) for domain in state if state[domain]}
     if not tracked:
         raise _FieldError("'state' lists no slots to track")
-    described = {domain: _get(_get(domains, domain, dict), "slots", dict, required=False) for domain in domains}
-    slots = {domain: list({**described.get(domain, {}), **state.get(domain, {})}) for domain in {**domains, **tracked}}
-    values = {
-        (domain, slot): list(map(str, _get(details, "possible_values", list, required=False)))
-        for domain in described
-        for slot, details in described[domain].items()
-    }
-    schema = Schema(slots={domain: names for domain, names in slots.items() if names}, tracked=tracked)
-    return Dataset(infer_schema(schema, {slot: known for (_, slot), known in values.items()}), values, {}, {})
+    slots = {}
+    for domain in domains | tracked:
+        described = _get(_get(domains, domain, dict, required=False), "slots", dict, required=False)
+        if names := list(dict.fromkeys([*described, *tracked.get(domain, ())])):
+            slots[domain] = names
+    return Schema(slots=slots, tracked=tracked)
 
 
-def _read_members(path: Path) -> dict[str, bytes]:
-    """By file name, the archive's JSON and CSV files."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = [(PurePosixPath(info.filename.replace("\\", "/")).name, info) for info in archive.infolist()]
-            members = [(n, info) for n, info in members if n.lower().endswith(TABLE_SUFFIXES) and n[0] != "."]
-            if sum(info.file_size for _, info in members) > MAX_UNPACKED_BYTES:
-                raise MLBTError(f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GiB")
-            if len(dict(members)) < len(members):
-                raise MLBTError(f"{path} holds two files of one name in different folders")
-            return {name: archive.open(info).read(info.file_size) for name, info in members}
-    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise MLBTError(f"Cannot read the dataset {path}: {getattr(error, 'strerror', None) or error}") from error
+def _possible_values(ontology: Any) -> dict[Pair, list[str]]:
+    values = {}
+    for domain, description in ontology["domains"].items():
+        for slot, details in _get(description, "slots", dict, required=False).items():
+            values[domain, slot] = list(map(str, _get(details, "possible_values", list, required=False)))
+    return values
 
 
-def _tables(members: dict[str, bytes], slots: dict[str, list[str]]) -> Tables:
-    """A table is `<domain>_db.json` or `.csv`. With one domain, any name that ends in `db` will do."""
-    tables = {}
-    if set(slots) == set(multiwoz.DOMAINS):
-        members = members | multiwoz.mended_files(members)
-    for name, content in members.items():
-        stem = spelling_key(PurePosixPath(name).stem)
-        for domain in slots:
-            if stem == spelling_key(domain) + "db" or (len(slots) == 1 and stem.endswith("db")):
-                tables[domain] = parse_table(content, name, slots[domain])
-    return tables
+def _state_values(dialogues: list[Dialogue]) -> dict[str, set[str]]:
+    """By slot, the values in the states. A bar joins the alternatives of one value."""
+    values: dict[str, set[str]] = {}
+    for dialogue in dialogues:
+        for turn in dialogue.turns:
+            for (_, slot), value in turn.state.items():
+                values.setdefault(slot, set()).update(value.split("|"))
+    return values
+
+
+def _slot_values(possible_values: Mapping[Pair, list[str]], train: list[Dialogue]) -> dict[str, set[str]]:
+    """By slot, the values that the ontology lists, else those of the training states."""
+    listed: dict[str, set[str]] = {}
+    for (_, slot), values in possible_values.items():
+        if values:
+            listed.setdefault(slot, set()).update(values)
+    return _state_values(train) | listed
 
 
 def read_dataset(path: Path, splits: Collection[str] = SPLITS, limit: int | None = None) -> Dataset:
-    """Read the first `limit` dialogues of each of `splits`."""
-    members = _read_members(path)
-    for name in ("ontology.json", "dialogues.json"):
-        if name not in members:
-            raise MLBTError(f"{path} has no {name}, so it is not in ConvLab's unified format")
-    place = "ontology.json"
-    try:
-        dataset = _from_ontology(parse_json(members[place], f"{place} in {path}"))
-        dataset.tables = _tables(members, dataset.schema.slots)
-        dataset.splits = {split: [] for split in splits}
-        place = "dialogues.json"
-        dialogues = parse_json(members.pop(place), f"{place} in {path}")
-        if not isinstance(dialogues, list):
-            raise _FieldError("it must be a list of dialogues")
-        for index, raw in enumerate(dialogues):
-            place = f"dialogue {raw.get('dialogue_id', index) if isinstance(raw, dict) else index}"
-            split = _get(raw, "data_split", str)
-            if split not in SPLITS:
-                raise _FieldError(f"'data_split' must be one of {', '.join(SPLITS)}, not '{split}'")
-            if split in splits and len(dataset.splits[split]) != limit:
-                dataset.splits[split].append(_dialogue(raw, index, dataset))
-    except _FieldError as error:
-        raise MLBTError(f"{path}, {place}: {error}") from None
-    return dataset
+    """Read a dataset. Its schema and tables are the same whichever dialogues are asked for.
+
+    Args:
+        path: A zip archive, or a folder that one was unzipped into.
+        splits: The values of `data_split` to read. One that the dataset lacks is empty.
+        limit: The most dialogues to read of each split, from its start.
+
+    Raises:
+        MLBTError: If the dataset is malformed. It names the place.
+    """
+    files = read_files(path)
+    with _reading(path, ONTOLOGY):
+        ontology = parse_json(files[ONTOLOGY], f"{ONTOLOGY} in {path}")
+        bare, possible_values = _bare_schema(ontology), _possible_values(ontology)
+    records = _records_by_split(files.pop(DIALOGUES), path)
+    train = [] if is_multiwoz(bare) else _dialogues(records.get("train", {}), None, bare, path)
+    values = _slot_values(possible_values, train)
+    raw = raw_tables(files, infer_schema(bare, values), path)
+    schema = infer_schema(bare, values, cells_by_slot(raw, bare))
+    return Dataset(
+        schema=schema,
+        possible_values=possible_values,
+        tables={domain: clean_table(table, schema, domain) for domain, table in raw.items()},
+        splits={split: _dialogues(records.get(split, {}), limit, schema, path) for split in splits},
+    )

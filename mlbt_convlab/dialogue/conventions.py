@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import yaml
 from pydantic import TypeAdapter
 
 from mlbt_convlab.dialogue.belief import is_specific
+from mlbt_convlab.dialogue.cells import is_readable, is_unknown
 from mlbt_convlab.dialogue.clock import minutes
 from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, DomainSpec, Lexicon, Schema, SlotRole, SlotSpec, SlotType
 from mlbt_convlab.dialogue.text import DAYS
@@ -17,6 +19,7 @@ from mlbt_convlab.dialogue.text import DAYS
 MULTIWOZ_FILE = Path(__file__).with_name("multiwoz21.yaml")
 _BOOLEANS = {"yes", "no", "true", "false"}
 _MOST_CATEGORIES = 50
+_PARSED_TYPES = (SlotType.BOOLEAN, SlotType.DAY, SlotType.NUMBER, SlotType.TIME)
 
 SlotValues = Mapping[str, Collection[str]]
 """By slot name, values that the slot is known to take."""
@@ -54,6 +57,31 @@ def multiwoz_table_repairs() -> dict[str, TableRepair]:
     return {domain: TableRepair(**repair) for domain, repair in _multiwoz_file()["table_repairs"].items()}
 
 
+def repaired_table(domain: str, rows: Any) -> Any:
+    """One of MultiWOZ's own tables, as parsed from JSON, with the columns that it lacks and its values respelt."""
+    repair = multiwoz_table_repairs().get(domain)
+    if repair is None or not isinstance(rows, list):
+        return rows
+    repaired = []
+    for row in rows:
+        misspelt = {column: value for column, value in row.items() if str(value) in repair.respelt}
+        respelt = {column: repair.respelt[value] for column, value in misspelt.items()}
+        repaired.append(repair.defaults | row | respelt)
+    return repaired
+
+
+def rows_from_parts(domain: str, table: object) -> list[dict[str, str]]:
+    """One row for each combination, if `table` lists the parts of values as one of MultiWOZ's does; else none."""
+    if not isinstance(table, Mapping):
+        return []
+    names = multiwoz_table_repairs().get(domain, TableRepair()).parts
+    lists: list[Any] = [table.get(name) for name in names]
+    if not lists or not all(isinstance(parts, list) for parts in lists):
+        return []
+    (kind,) = multiwoz_schema().slots_with_role(domain, SlotRole.KIND)
+    return [{kind: " ".join(map(str, parts))} for parts in product(*lists)]
+
+
 def is_multiwoz(schema: Schema) -> bool:
     """Whether `schema` tracks every slot that MultiWOZ does."""
     return set(multiwoz_schema().pairs) <= set(schema.pairs)
@@ -84,35 +112,58 @@ def _inferred_type(values: Collection[str]) -> SlotType:
     return SlotType.CATEGORY if is_wordy and len(known) <= _MOST_CATEGORIES else SlotType.TEXT
 
 
-def _slot_specs(schema: Schema, values: SlotValues) -> dict[str, SlotSpec]:
+def _inferred_spec(slot: str, values: Collection[str], cells: Collection[str]) -> SlotSpec:
+    """The type of the dataset's values if the table's cells can be read as it, else the type of both together."""
+    role = SlotRole.DETAIL if slot.startswith(BOOKING_PREFIX) else SlotRole.ATTRIBUTE
+    spec = SlotSpec(type=_inferred_type(values), role=role)
+    if spec.type in _PARSED_TYPES and all(is_readable(cell, slot, spec) for cell in cells):
+        return spec
+    known = [cell for cell in cells if not is_unknown(cell, SlotSpec())]
+    spec = replace(spec, type=_inferred_type([*values, *known]))
+    return spec if all(is_readable(cell, slot, spec) for cell in cells) else replace(spec, type=SlotType.TEXT)
+
+
+def _is_contradicted(slot: str, spec: SlotSpec, values: Collection[str]) -> bool:
+    """Whether most of a searchable slot's values are not of the type that MultiWOZ gives a slot of its name."""
+    if spec.role is not SlotRole.ATTRIBUTE or spec.type not in _PARSED_TYPES:
+        return False
+    specific = [value for value in values if is_specific(value)]
+    unreadable = [value for value in specific if not is_readable(value, slot, spec)]
+    return len(unreadable) > len(specific) / 2
+
+
+def _slot_specs(schema: Schema, values: SlotValues, cells: SlotValues) -> dict[str, SlotSpec]:
     """MultiWOZ's for a slot of the same name, in its order, and then the inferred ones."""
     names = []
     for slots in schema.slots.values():
         names += slots
-    specs = {slot: spec for slot, spec in multiwoz_schema().slot_specs.items() if slot in names}
+    specs = {}
+    for slot, spec in multiwoz_schema().slot_specs.items():
+        if slot in names and not _is_contradicted(slot, spec, values.get(slot, ())):
+            specs[slot] = spec
     for slot in names:
         if slot not in specs:
-            role = SlotRole.DETAIL if slot.startswith(BOOKING_PREFIX) else SlotRole.ATTRIBUTE
-            specs[slot] = SlotSpec(type=_inferred_type(values.get(slot, ())), role=role)
+            specs[slot] = _inferred_spec(slot, values.get(slot, ()), cells.get(slot, ()))
     return specs
 
 
 def with_multiwoz_conventions(schema: Schema) -> Schema:
     """`schema` with all of MultiWOZ's meanings and words, and nothing inferred. Models of format 1 have these."""
     multiwoz = multiwoz_schema()
-    slot_specs = multiwoz.slot_specs | _slot_specs(schema, {})
+    slot_specs = multiwoz.slot_specs | _slot_specs(schema, {}, {})
     return replace(schema, slot_specs=slot_specs, domain_specs=_domain_specs(schema), lexicon=multiwoz.lexicon)
 
 
-def infer_schema(schema: Schema, values: SlotValues) -> Schema:
+def infer_schema(schema: Schema, values: SlotValues, cells: SlotValues | None = None) -> Schema:
     """Fill in what a schema's slots mean.
 
-    A slot or domain that is named as in MultiWOZ means the same. Any other slot gets its type from its values.
-    Only MultiWOZ itself gets MultiWOZ's lexicon.
+    A slot or domain that is named as in MultiWOZ means the same, unless its values say otherwise. Any other slot
+    gets its type from its values. Only MultiWOZ itself gets MultiWOZ's lexicon.
 
     Args:
         schema: A schema that has at least its `slots` and `tracked`.
-        values: Values of the slots, from an ontology or from tables.
+        values: Values of the slots, from the ontology or the dialogues' states.
+        cells: The texts in the tables' columns, which may spell those values in other ways.
 
     Returns:
         The schema with its slot specs, domain specs and lexicon.
@@ -121,4 +172,5 @@ def infer_schema(schema: Schema, values: SlotValues) -> Schema:
         return with_multiwoz_conventions(schema)
     nouns = [domain.lower() for domain in schema.domains]
     lexicon = Lexicon(name_endings=nouns, entity_nouns=nouns)
-    return replace(schema, slot_specs=_slot_specs(schema, values), domain_specs=_domain_specs(schema), lexicon=lexicon)
+    slot_specs = _slot_specs(schema, values, cells or {})
+    return replace(schema, slot_specs=slot_specs, domain_specs=_domain_specs(schema), lexicon=lexicon)

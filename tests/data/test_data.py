@@ -4,7 +4,7 @@ import pytest
 from library import dialogue, write_library
 
 from mlbt_convlab.config import load_config
-from mlbt_convlab.data import dataset as reader
+from mlbt_convlab.data import archive as reader
 from mlbt_convlab.data.corpus import load_corpus
 from mlbt_convlab.data.dataset import Annotation, read_dataset
 from mlbt_convlab.data.delexicalisation import Delexicaliser, matched_reply
@@ -79,7 +79,7 @@ def test_an_archive_writes_nothing_and_cannot_expand_without_bound(tmp_path, mon
     (tmp_path / "inner").mkdir()
     path = write_library(tmp_path / "inner/data.zip")
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("../escaped.json", " " * 2_000_000)
+        archive.writestr("../escaped_db.json", " " * 2_000_000)
     monkeypatch.chdir(path.parent)
     assert read_dataset(path).splits["train"]
     assert [found for found in tmp_path.rglob("*") if found.is_file()] == [path]

@@ -1,21 +1,13 @@
-import json
-
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mlbt_convlab.compat.resources import multiwoz_database
 from mlbt_convlab.dialogue.clock import minutes
 from mlbt_convlab.dialogue.conventions import multiwoz_schema
+from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.tables import read_tables
-from mlbt_convlab.errors import MLBTError
 
-SLOTS = multiwoz_schema()
-CLEAN = [
-    {"name": "Café Rouge", "price range": "cheap", "parking": "yes", "phone": "0123"},
-    {"name": "The Mill, East", "price range": "expensive", "parking": "no"},
-]
-CSV = 'name,price range,parking,phone\nCafé Rouge,cheap,yes,0123\n"The Mill, East",expensive,no,\n'
+SCHEMA = multiwoz_schema()
 
 
 def names(domain, **values):
@@ -63,35 +55,26 @@ def test_names_are_found_in_text():
     ]
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("plain.csv", CSV.encode()),
-        ("excel.csv", CSV.replace("\n", "\r\n").encode("utf-8-sig")),
-        ("titled.csv", f"Our hotels\n\n{CSV},,,\n".encode()),
-        (
-            "semicolons.CSV",
-            "Name ; PriceRange;Parking;Phone\nCafé Rouge; cheap;yes;0123\nThe Mill, East;expensive;no;?".encode(),
-        ),
-        ("utf16.json", json.dumps(CLEAN).encode("utf-16")),
-        ("typed.json", json.dumps([CLEAN[0] | {"parking": True, "id": 1}, CLEAN[1] | {"phone": None}]).encode()),
-    ],
-)
-def test_a_table_as_people_save_it_reads_like_a_clean_one(tmp_path, name, content):
-    (tmp_path / name).write_bytes(content)
-    assert read_tables({"hotel": tmp_path / name}, SLOTS) == {"hotel": CLEAN}
+def database_of(domain, rows):
+    return Database(read_tables({domain: rows}, SCHEMA), SCHEMA)
 
 
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (CSV.replace('"', "").replace("no,", "no,0456").encode(), "row 3: 5 cells"),
-        (CSV.encode("cp1252"), "not UTF-8"),
-        (b"colour,shape\nred,round\n", "no rows with any of the columns"),
-        (b"name,Name\na,b\n", "two columns named"),
-    ],
-)
-def test_a_table_that_cannot_be_read_safely_is_refused(tmp_path, content, cause):
-    (tmp_path / "hotels.csv").write_bytes(content)
-    with pytest.raises(MLBTError, match=cause):
-        read_tables({"hotel": tmp_path / "hotels.csv"}, SLOTS)
+def test_each_item_of_a_list_in_a_cell_matches():
+    foods = ["Italian, Pizza", ["Thai", "Pizza"], "italian"]
+    database = database_of("restaurant", [{"name": f"Place {at}", "food": food} for at, food in enumerate(foods)])
+    found = {food: database.query("restaurant", {"food": food}) for food in ("italian", "pizza", "thai", "greek")}
+    assert found == {"italian": [0, 2], "pizza": [0, 1], "thai": [1], "greek": []}
+
+
+def test_a_train_runs_on_each_day_of_a_range():
+    database = database_of("train", [{"train id": "A", "day": "Mon-Fri"}, {"train id": "B", "day": "Fri, Sun"}])
+    found = [database.query("train", {"day": day}) for day in ("wednesday", "friday", "saturday", "sunday")]
+    assert found == [[0], [0, 1], [], [1]]
+
+
+def test_an_arrival_in_the_evening_or_after_midnight_is_not_an_early_one():
+    times = [("6:30 AM", "7:20 AM"), ("5:15:00 PM", "6:05:00 PM"), ("23:40", "00:30"), ("23:50", "24:08")]
+    database = database_of("train", [{"train id": "A", "leave at": start, "arrive by": end} for start, end in times])
+    assert database.query("train", {"arrive by": "08:00"}) == [0]
+    assert database.query("train", {"arrive by": "23:59"}) == [1, 0]
+    assert database.query("train", {"leave at": "17:00"}) == [1, 2, 3]
