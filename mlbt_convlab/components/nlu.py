@@ -1,4 +1,4 @@
-"""The simulated user's ear, as a ConvLab `NLU`."""
+"""The simulated user's NLU, as a ConvLab `NLU`."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -12,21 +12,29 @@ from mlbt_convlab.dialogue.belief import Act
 from mlbt_convlab.dialogue.text import check_turn
 from mlbt_convlab.nlu.inference import BUNDLED_NLU, ActTagger
 
-_load_ear = cache(ActTagger)
+_load_tagger = cache(ActTagger)
 
 
 class MLBTNLU(NLU):
-    """Acts from either speaker's text. `model` is another ear's folder. It runs on the CPU for any `device`."""
+    """Acts from either speaker's text."""
 
     def __init__(self, model: ModelPath = None, device: object = None) -> None:
+        """Load the model.
+
+        Args:
+            model: The folder of an NLU model other than the bundled one.
+            device: Accepted as by the other components. The NLU always runs on the CPU.
+        """
         self._folder = None if model is None else Path(model).expanduser().resolve()
-        self._ear = _load_ear(self._folder or BUNDLED_NLU)
+        self._tagger = _load_tagger(self._folder or BUNDLED_NLU)
         self.info_dict: dict[str, Any] = {}
 
     def predict(self, utterance: str, context: Sequence[object] = ()) -> list[Act]:
+        """The `[intent, domain, slot, value]` acts of `utterance`. `context` is the dialogue's earlier utterances."""
         # A ConvLab session may open with an empty list of acts in place of the system's first turn.
         text = "" if utterance == [] else check_turn(utterance)
-        return self._ear.hear(text, [said if isinstance(said, str) else "" for said in context])
+        return self._tagger.hear(text, [said if isinstance(said, str) else "" for said in context])
 
     def __reduce__(self) -> tuple[type, tuple[Path | None]]:
+        """Pickle where the model is, and no weights."""
         return type(self), (self._folder,)

@@ -1,108 +1,147 @@
-"""Utterances with their acts placed in the text, for training the ear."""
+"""Utterances with their acts placed in the text, for training the NLU."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from mlbt_convlab.data.dataset import Annotation, Dataset, Dialogue, Turn
-from mlbt_convlab.data.spans import SpanFinder
-from mlbt_convlab.dialogue import multiwoz, templates
-from mlbt_convlab.dialogue.acts import amenity
+from mlbt_convlab.data.dataset import Annotation, Dataset, Dialogue
+from mlbt_convlab.data.spans import Span, SpanFinder
+from mlbt_convlab.dialogue import templates
+from mlbt_convlab.dialogue.acts import DialogueAct, amenity
 from mlbt_convlab.dialogue.belief import DONTCARE, is_specific
-from mlbt_convlab.dialogue.conventions import multiwoz_schema
 from mlbt_convlab.dialogue.database import Database
-from mlbt_convlab.nlg import act_parser
+from mlbt_convlab.dialogue.schema import SlotRole, SlotSpec, SlotType
+from mlbt_convlab.nlg.act_parser import ActParser
+from mlbt_convlab.nlu.labels import REQUESTED
 
-_CERTAIN = ("name", "address", "phone", "postcode", "ref", "train id", "price", "duration", "entrance fee")
-"""Slots whose values, once found in a reply, are acts even if the annotation missed them."""
-_SWAPPED = (*_CERTAIN, "food", "type", "area", "department", "stars", "price range")
-
-
-_PARSER = act_parser.ActParser(multiwoz_schema())
+_REFERENCES = 3000
 
 
-@dataclass
+@dataclass(frozen=True)
+class PlacedAct:
+    """An act whose value is the text from `start` up to `end`."""
+
+    intent: str
+    domain: str
+    slot: str
+    start: int
+    end: int
+
+    def overlaps(self, start: int, end: int) -> bool:
+        """Whether its value shares a character with that stretch of the text."""
+        return self.start < end and start < self.end
+
+
+@dataclass(frozen=True)
 class Tagged:
+    """An utterance and what the NLU should find in it.
+
+    Attributes:
+        text: The utterance, in lower case.
+        spans: The acts whose values are in the text, in order.
+        labels: The other acts.
+    """
+
     text: str
-    """In lower case."""
-    spans: list[Annotation]
-    labels: list[tuple[str, str, str, str]]
+    spans: list[PlacedAct]
+    labels: list[DialogueAct]
 
 
-def _label(act: Annotation, text: str) -> tuple[str, str, str, str]:
-    value = act.value.lower()
-    if act.intent == "request":
-        value = "?"
-    elif value and not is_specific(value):
-        value = DONTCARE
-    elif act.slot in multiwoz.AMENITIES and value != "no":
-        said = _PARSER.parse_all(templates.sentences(templates.split_words(text)))
-        value = "no" if amenity(act.slot, False) in said else "yes"
-    return act.intent, act.domain, act.slot, "" if value == "none" else value
+def _is_certain(spec: SlotSpec) -> bool:
+    """Whether a value of the slot, once found in a reply, is an act even if the annotation missed it."""
+    if spec.role is SlotRole.IDENTIFIER:
+        return spec.type is not SlotType.CATEGORY
+    return spec.role in (SlotRole.CONTACT, SlotRole.REFERENCE) or spec.type is SlotType.AMOUNT
 
 
-def _tagged(text: str, acts: Sequence[Annotation], spans: list[Annotation]) -> Tagged:
-    placed = {(span.domain, span.slot) for span in spans}
-    unplaced = [act for act in acts if act.intent == "request" or (act.domain, act.slot) not in placed]
-    return Tagged(text.lower(), spans, [_label(act, text.lower()) for act in unplaced])
+def _is_swappable(spec: SlotSpec, value: str) -> bool:
+    """Whether another of the table's values can stand in for `value`. None can for a plural."""
+    is_grade = spec.type is SlotType.NUMBER and spec.role is SlotRole.ATTRIBUTE
+    is_class = spec.type is SlotType.CATEGORY or is_grade
+    return _is_certain(spec) or (is_class and not value.endswith("s"))
 
 
-def _exactly(text: str, acts: Sequence[Annotation]) -> Tagged:
-    """A template holds its values word for word."""
-    spans: list[Annotation] = []
-    for act in sorted(acts, key=lambda act: -len(act.value)):
-        if act.value and act.intent != "request" and act.slot not in multiwoz.AMENITIES and act.value != "any":
-            for found in re.finditer(rf"(?<!\w){re.escape(act.value.lower())}(?!\w)", text.lower()):
-                if all(found.end() <= (span.start or 0) or (span.end or 0) <= found.start() for span in spans):
-                    spans.append(act._replace(start=found.start(), end=found.end()))
-                    break
-    return _tagged(text, acts, sorted(spans, key=lambda span: span.start or 0))
-
-
-def template_dialogue(dialogue: Dialogue) -> list[Tagged]:
-    return [
-        _exactly(*said)
-        for turn in dialogue.turns
-        for said in ((turn.user, turn.user_acts), (turn.reply, turn.reply_acts))
-    ]
-
-
-class CorpusTagger:
-    """Repairs the corpus's spans against the database, and varies their values."""
+class ExampleMaker:
+    """Turns dialogues into tagged utterances, the user's and the system's in turn."""
 
     def __init__(self, dataset: Dataset) -> None:
+        """Take the schema, and the values to find and to swap in, from `dataset`."""
+        self._schema, self._tables = dataset.schema, dataset.tables
         self._finder = SpanFinder(dataset, Database(dataset.tables, dataset.schema))
-        self._tables = dataset.tables
+        self._parser = ActParser(dataset.schema)
 
-    def _utterance(
-        self, text: str, acts: Sequence[Annotation], turn: Turn, domain: str, certain: Sequence[str]
-    ) -> Tagged:
-        intents = {(act.domain, act.slot): act.intent for act in acts if act.intent != "request"}
-        spans = [
-            Annotation(intents.get(span[2:4], "inform"), *span[2:5], span.start, span.end)
-            for span in self._finder.find(text, acts, turn.state, domain)
-            if span[2:4] in intents or span.slot in certain
-        ]
-        return _tagged(text, acts, spans)
+    def _label(self, act: Annotation, text: str) -> DialogueAct:
+        value = act.value.lower()
+        if act.intent == "request":
+            value = REQUESTED
+        elif value and not is_specific(value):
+            value = DONTCARE
+        elif act.slot in self._schema.amenities and value != "no":
+            said = self._parser.parse_all(templates.sentences(templates.split_words(text)))
+            value = "no" if amenity(act.slot, False) in said else "yes"
+        return DialogueAct(act.intent, act.domain, act.slot, "" if value == "none" else value)
 
-    def dialogue(self, dialogue: Dialogue) -> list[Tagged]:
-        found, domain = [], ""
+    def _tagged(self, text: str, acts: Sequence[Annotation], spans: list[PlacedAct]) -> Tagged:
+        placed = {(span.domain, span.slot) for span in spans}
+        unplaced = [act for act in acts if act.intent == "request" or (act.domain, act.slot) not in placed]
+        return Tagged(text.lower(), spans, [self._label(act, text.lower()) for act in unplaced])
+
+    def _word_for_word(self, text: str, acts: Sequence[Annotation]) -> Tagged:
+        """Each value takes its first free place, the longest value first."""
+        spans: list[PlacedAct] = []
+        for act in sorted(acts, key=lambda act: -len(act.value)):
+            if act.value in ("", "any") or act.intent == "request" or act.slot in self._schema.amenities:
+                continue
+            for found in re.finditer(rf"(?<!\w){re.escape(act.value.lower())}(?!\w)", text.lower()):
+                if not any(span.overlaps(*found.span()) for span in spans):
+                    spans.append(PlacedAct(act.intent, act.domain, act.slot, *found.span()))
+                    break
+        return self._tagged(text, acts, sorted(spans, key=lambda span: span.start))
+
+    def from_templates(self, dialogue: Dialogue) -> list[Tagged]:
+        """The utterances of a dialogue that templates wrote, which hold their values word for word."""
+        utterances = []
         for turn in dialogue.turns:
-            for text, acts, certain in ((turn.user, turn.user_acts, ()), (turn.reply, turn.reply_acts, _CERTAIN)):
+            utterances.append(self._word_for_word(turn.user, turn.user_acts))
+            utterances.append(self._word_for_word(turn.reply, turn.reply_acts))
+        return utterances
+
+    def _repaired(self, text: str, acts: Sequence[Annotation], found: Sequence[Span], is_reply: bool) -> Tagged:
+        intents = {(act.domain, act.slot): act.intent for act in acts if act.intent != "request"}
+        spans = []
+        for span in found:
+            intent = intents.get((span.domain, span.slot))
+            if intent or (is_reply and _is_certain(self._schema.slot(span.slot))):
+                spans.append(PlacedAct(intent or "inform", span.domain, span.slot, span.start, span.end))
+        return self._tagged(text, acts, spans)
+
+    def from_corpus(self, dialogue: Dialogue) -> list[Tagged]:
+        """The utterances of a dialogue between people, with its spans repaired against the database."""
+        utterances, domain = [], ""
+        for turn in dialogue.turns:
+            for text, acts, is_reply in ((turn.user, turn.user_acts, False), (turn.reply, turn.reply_acts, True)):
                 domain = next((act.domain for act in acts if act.domain in self._tables), domain)
-                found.append(self._utterance(text, acts, turn, domain, certain))
-        return found
+                found = self._finder.find(text, acts, turn.state, domain)
+                utterances.append(self._repaired(text, acts, found, is_reply))
+        return utterances
+
+    def _other_value(self, span: PlacedAct, value: str, random: Random) -> str:
+        spec = self._schema.slot(span.slot)
+        if not _is_swappable(spec, value):
+            return value
+        row = random.choice(self._tables.get(span.domain) or [{}])
+        if spec.role is SlotRole.REFERENCE:
+            return f"{random.randrange(_REFERENCES):08}"
+        return row.get(span.slot, value).lower()
 
     def varied(self, tagged: Tagged, random: Random) -> Tagged:
-        """With other values from the database in the spans."""
-        text, spans, shift = tagged.text, [], 0
+        """The utterance with other values from the database in its spans."""
+        text, spans, copied = "", [], 0
         for span in tagged.spans:
-            start, end = (span.start or 0) + shift, (span.end or 0) + shift
-            value = text[start:end]
-            if span.slot in _SWAPPED and not value.endswith("s") or span.slot in _CERTAIN:
-                row = random.choice(self._tables.get(span.domain) or [{}])
-                value = f"{random.randrange(3000):08}" if span.slot == "ref" else row.get(span.slot, value).lower()
-            text, shift = text[:start] + value + text[end:], shift + len(value) - (end - start)
-            spans.append(span._replace(start=start, end=start + len(value)))
-        return Tagged(text, spans, tagged.labels)
+            text += tagged.text[copied : span.start]
+            value = self._other_value(span, tagged.text[span.start : span.end], random)
+            spans.append(PlacedAct(span.intent, span.domain, span.slot, len(text), len(text) + len(value)))
+            text += value
+            copied = span.end
+        return Tagged(text + tagged.text[copied:], spans, tagged.labels)

@@ -1,93 +1,118 @@
-"""Hearing acts in either speaker's text."""
+"""Finding the dialogue acts in either speaker's text."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from mlbt_convlab.dialogue.acts import DialogueAct
+from mlbt_convlab.dialogue.belief import Act, Pair
 from mlbt_convlab.dialogue.clock import NUMBER_WORDS
 from mlbt_convlab.dialogue.conventions import multiwoz_schema
-from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, REFERENCE
+from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, SlotRole, SlotType
 from mlbt_convlab.dialogue.text import plain
-from mlbt_convlab.errors import MLBTError
-from mlbt_convlab.files import read_json
-from mlbt_convlab.model.bundle import BUNDLED, MANIFEST, check_format
+from mlbt_convlab.model.bundle import BUNDLED
 from mlbt_convlab.model.onnx_graphs import Graphs
-from mlbt_convlab.nlu.labels import CONTEXT_TURNS, OUTSIDE, NLULabels, context_array, word_spans
+from mlbt_convlab.nlu.labels import (
+    CONTEXT_TURNS,
+    GRAPH,
+    OUTSIDE,
+    REQUESTED,
+    Tag,
+    context_array,
+    read_nlu_labels,
+    word_spans,
+)
 
-FORMAT_VERSION = 1
 BUNDLED_NLU = BUNDLED.parent / "nlu"
-_COUNTED = ("stars", "book people", "book stay")
 _SAME = re.compile(r"\bsame\b")
+_REMEMBERED_TURNS = 4 * CONTEXT_TURNS
 
-Heard = tuple[str, str, str, str]
+
+class _Value(NamedTuple):
+    """A run of tagged words: the tag of the first, and the positions of all."""
+
+    tag: Tag
+    words: list[int]
 
 
-def read_nlu_labels(folder: Path) -> NLULabels:
-    manifest = read_json(folder / MANIFEST)
-    if not isinstance(manifest, dict) or "labels" not in manifest:
-        raise MLBTError(f"{folder} does not hold an MLBTNLU model")
-    check_format(manifest.get("format_version"), FORMAT_VERSION, folder)
-    return NLULabels(**manifest["labels"])
+def _values(labels: Sequence[str]) -> list[_Value]:
+    """The runs among the words' tags. A word goes on the run just before it if both are of one slot."""
+    values: list[_Value] = []
+    for position, label in enumerate(labels):
+        if label == OUTSIDE:
+            continue
+        tag = Tag(*label.split(":"))
+        if tag.edge == "I" and values and values[-1].tag.slot == tag.slot and values[-1].words[-1] == position - 1:
+            values[-1].words.append(position)
+        else:
+            values.append(_Value(tag, [position]))
+    return values
 
 
 class ActTagger:
+    """An NLU model in ONNX Runtime. It keeps no dialogue, so callers may share one."""
+
     def __init__(self, folder: Path) -> None:
+        """Load the model in `folder`."""
         self._labels = read_nlu_labels(folder)
-        self._graphs = Graphs("mlbt_convlab.nlu.export", folder, ["hear"])
-        self._known = {
-            pair: {multiwoz_schema().slot(pair.partition(" ")[2]).key(value): value for value in values}
-            for pair, values in self._labels.values.items()
-        }
+        self._schema = multiwoz_schema()
+        self._graphs = Graphs("mlbt_convlab.nlu.export", folder, [GRAPH])
+        self._spellings: dict[Pair, dict[str, str]] = {}
+        for pair, values in self._labels.values.items():
+            domain, _, slot = pair.partition(" ")
+            self._spellings[domain, slot] = {self._schema.slot(slot).key(value): value for value in values}
         self._ids = lru_cache(256)(self._labels.ids)
         self._acts = lru_cache(256)(self._tagged_acts)
 
     def _value(self, domain: str, slot: str, text: str) -> str:
-        """A slot with few values gets the database's spelling of it."""
-        if slot in _COUNTED:
+        """A count gets digits, and a slot with few values gets the database's spelling."""
+        spec = self._schema.slot(slot)
+        if spec.type is SlotType.NUMBER and spec.role is not SlotRole.MATCH_COUNT:
             return str(NUMBER_WORDS.get(text, text))
-        known = self._known.get(f"{domain} {slot}", {})
-        return known.get(multiwoz_schema().slot(slot).key(text)) or known.get(
-            multiwoz_schema().slot(slot).key(text.removesuffix("s")), text
-        )
+        spellings = self._spellings.get((domain, slot), {})
+        singular = text.removesuffix("s")
+        return spellings.get(spec.key(text)) or spellings.get(spec.key(singular), text)
 
-    def _tagged_acts(self, text: str, context: tuple[str, ...]) -> list[Heard]:
+    def _tagged_acts(self, text: str, context: tuple[str, ...]) -> list[DialogueAct]:
         if not self._ids(text):
             return []
-        inputs = np.array([self._ids(text)]), context_array([[self._ids(said) for said in context]])
-        tags, domains, labels = (output[0] for output in self._graphs.run("hear", *inputs))
-        spans: list[tuple[str, str, list[int]]] = []
-        for at, index in enumerate(tags.argmax(1).tolist()):
-            if (tag := self._labels.tags[index]) != OUTSIDE:
-                edge, intent, slot = tag.split(":")
-                if edge == "I" and spans and spans[-1][1] == slot and spans[-1][2][-1] == at - 1:
-                    spans[-1][2].append(at)
-                else:
-                    spans.append((intent, slot, [at]))
+        earlier = [self._ids(utterance) for utterance in context]
+        outputs = self._graphs.run(GRAPH, np.array([self._ids(text)]), context_array([earlier]))
+        tag_logits, domain_logits, act_logits = (output[0] for output in outputs)
         places, acts = word_spans(text), []
-        for intent, slot, words in spans:
-            domain = self._labels.domains[domains[words].sum(0).argmax()]
-            acts.append(
-                (intent, domain, slot, self._value(domain, slot, text[places[words[0]][0] : places[words[-1]][1]]))
-            )
-            if slot == REFERENCE:
-                acts.append(("book", domain, "", ""))
-        unplaced = (self._labels.acts[at] for at in np.flatnonzero(labels > 0))
-        return list(dict.fromkeys(acts + [(intent, domain, slot, value) for intent, domain, slot, value in unplaced]))
+        for tag, words in _values([self._labels.tags[index] for index in tag_logits.argmax(1)]):
+            domain = self._labels.domains[domain_logits[words].sum(0).argmax()]
+            (start, _), (_, end) = places[words[0]], places[words[-1]]
+            acts.append(DialogueAct(tag.intent, domain, tag.slot, self._value(domain, tag.slot, text[start:end])))
+            if self._schema.slot(tag.slot).role is SlotRole.REFERENCE:
+                acts.append(DialogueAct("book", domain))
+        acts += [DialogueAct(*self._labels.acts[index]) for index in np.flatnonzero(act_logits > 0)]
+        return list(dict.fromkeys(acts))
 
-    def _earlier_value(self, act: Heard, context: Sequence[str]) -> str:
-        """What "the same day" stands for: the value that its speaker last gave such a slot in another domain."""
-        for at in range(len(context) - 2, -1, -2):
-            for _, domain, slot, value in self._acts(context[at], tuple(context[max(at - CONTEXT_TURNS, 0) : at])):
-                similar = slot.removeprefix(BOOKING_PREFIX) == act[2].removeprefix(BOOKING_PREFIX)
-                if similar and domain != act[1] and value != "?" and not _SAME.search(value):
-                    return value
-        return act[3]
+    def _resolved(self, act: DialogueAct, context: Sequence[str]) -> DialogueAct:
+        """For "the same day", the value that its speaker last gave such a slot in another domain."""
+        if not _SAME.search(act.value):
+            return act
+        slot = act.slot.removeprefix(BOOKING_PREFIX)
+        for turn in range(len(context) - 2, -1, -2):
+            before = tuple(context[:turn][-CONTEXT_TURNS:])
+            for earlier in self._acts(context[turn], before):
+                is_similar = earlier.slot.removeprefix(BOOKING_PREFIX) == slot and earlier.domain != act.domain
+                if is_similar and earlier.value != REQUESTED and not _SAME.search(earlier.value):
+                    return act._replace(value=earlier.value)
+        return act
 
-    def hear(self, text: str, context: Sequence[str]) -> list[list[str]]:
-        """`context` is the earlier utterances, the speakers alternating."""
-        context = [plain(said) for said in context[-4 * CONTEXT_TURNS :]]
+    def hear(self, text: str, context: Sequence[str]) -> list[Act]:
+        """The acts of an utterance, in ConvLab's form.
+
+        Args:
+            text: The utterance.
+            context: The earlier utterances, the speakers alternating.
+        """
+        context = [plain(utterance) for utterance in context[-_REMEMBERED_TURNS:]]
         acts = self._acts(plain(text), tuple(context[-CONTEXT_TURNS:]))
-        return [[*act[:3], self._earlier_value(act, context) if _SAME.search(act[3]) else act[3]] for act in acts]
+        return [list(self._resolved(act, context)) for act in acts]
