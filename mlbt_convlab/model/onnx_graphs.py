@@ -4,10 +4,14 @@ Each call runs on the calling thread alone, so a busy core cannot stall it and n
 """
 
 import hashlib
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+
+# Otherwise ONNX Runtime reports its use to Microsoft, and warns if it cannot store an identifier in the cache.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
 from filelock import FileLock
