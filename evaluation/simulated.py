@@ -1,76 +1,105 @@
-"""Every system against the same simulated users, heard by the same ear, with that ear's own accuracy.
+"""Every system against the same simulated users, and the accuracy of the NLU through which they read its replies.
 
     python evaluation/simulated.py --workers 2
 
-Each system's transcripts are kept in --folder, and a second run goes on from those that are there.
+Each system's transcripts are kept in --folder. A second run skips the systems that are finished there.
 """
 
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 from common import print_table, save, with_interval
 
-from mlbt_convlab.benchmark import workers as batch
+import mlbt_convlab
 from mlbt_convlab.benchmark.audit import audit
-from mlbt_convlab.benchmark.simulation_scores import summarise
+from mlbt_convlab.benchmark.simulation_scores import SCORES, summarise
+from mlbt_convlab.benchmark.systems import SYSTEMS
+from mlbt_convlab.benchmark.transcripts import Transcript, read_transcripts
 from mlbt_convlab.compat.resources import goal_model, multiwoz_database
 from mlbt_convlab.compat.sources import dataset_path
 from mlbt_convlab.data.dataset import read_dataset
-from mlbt_convlab.files import read_json, write_json
-from mlbt_convlab.nlu.inference import BUNDLED_NLU, ActTagger
 
-SYSTEMS = ["agent", "tracker-rule", "tracker-policy", "rule", "damd"]
-SCORES = ("complete", "success", "book_rate", "inform_f1", "turns")
+# How many of an act's intent, domain, slot and value are compared.
+COMPARED_PARTS = {"acts": 4, "acts without values": 3}
 
 
-def ear_f1() -> dict[str, float]:
-    """Micro F1 against the test split's official acts, whole and without their values."""
-    ear, counts = ActTagger(BUNDLED_NLU), Counter[tuple[str, str]]()
+class Utterance(NamedTuple):
+    speaker: str
+    text: str
+    acts: Sequence[Sequence[str]]
+    context: list[str]
+
+
+def corpus_utterances() -> Iterator[Utterance]:
     for dialogue in read_dataset(dataset_path("multiwoz21"), ["test"]).splits["test"]:
         context: list[str] = []
         for turn in dialogue.turns:
-            for speaker, text, acts in (("user", turn.user, turn.user_acts), ("system", turn.reply, turn.reply_acts)):
-                sides = [act[:4] for act in acts], ear.hear(text, context)
-                for name, length in ((f"{speaker} acts", 4), (f"{speaker} acts without values", 3)):
-                    gold, heard = (
-                        {tuple("".join(p.lower().split()).strip("?") for p in a[:length]) for a in side}
-                        for side in sides
-                    )
-                    counts.update({(name, "hits"): 2 * len(gold & heard), (name, "all"): len(gold) + len(heard)})
-                context.append(text)
-    return {name: round(100 * hits / counts[name, "all"], 1) for (name, kind), hits in counts.items() if kind == "hits"}
+            yield Utterance("user", turn.user, turn.user_acts, context)
+            yield Utterance("system", turn.reply, turn.reply_acts, [*context, turn.user])
+            context = [*context, turn.user, turn.reply]
+
+
+def comparable(acts: Iterable[Sequence[str]], parts: int) -> set[tuple[str, ...]]:
+    """The acts' first parts, without case, spaces or a request's question mark."""
+    found = set()
+    for act in acts:
+        found.add(tuple("".join(part.lower().split()).strip("?") for part in act[:parts]))
+    return found
+
+
+def nlu_f1() -> dict[str, float]:
+    """Micro F1 against the test split's official acts."""
+    nlu = mlbt_convlab.MLBTNLU()
+    hits, totals = Counter[str](), Counter[str]()
+    for utterance in corpus_utterances():
+        predicted_acts = nlu.predict(utterance.text, utterance.context)
+        for kind, parts in COMPARED_PARTS.items():
+            gold, predicted = comparable(utterance.acts, parts), comparable(predicted_acts, parts)
+            name = f"{utterance.speaker} {kind}"
+            hits[name] += len(gold & predicted)
+            totals[name] += len(gold) + len(predicted)
+    return {name: round(200 * hits[name] / total, 1) for name, total in totals.items()}
+
+
+def transcripts_of(system: str, dialogues: int, seed: int, workers: int, folder: Path) -> list[Transcript]:
+    path = folder / f"{system}-{seed}-{dialogues}.jsonl"
+    saved = read_transcripts(path) if path.exists() else []
+    if len(saved) == dialogues:
+        return saved
+    return mlbt_convlab.simulate(system, dialogues=dialogues, seed=seed, workers=workers, transcripts=path).transcripts
+
+
+def audited(transcripts: Sequence[Transcript]) -> dict[str, object]:
+    replies = sum(len(transcript["turns"]) for transcript in transcripts)
+    faults = []
+    for transcript in transcripts:
+        faults += audit(transcript["turns"], multiwoz_database())
+    print(f"Faults in our agent's {replies:,} replies: {faults}")
+    return {"replies": replies, "faults": faults}
 
 
 def main(
-    system: Annotated[list[str], typer.Option()] = SYSTEMS,
+    system: Annotated[list[str] | None, typer.Option(help="Run only these.")] = None,
     dialogues: int = 1000,
     seed: int = 0,
     workers: int = 1,
     folder: Path = Path("runs/simulated"),
     keep: bool = False,
 ) -> None:
-    batch.use_one_thread()
-    results = {}
-    for name in system:
-        path = folder / f"{name}-{seed}-{dialogues}.json.gz"
-        if not path.exists():
-            write_json(path, list(batch.simulate(batch.Setting(name), batch.dialogue_seeds(seed, dialogues), workers)))
-        transcripts = read_json(path)
+    results, rows = {}, []
+    for name in system or SYSTEMS:
+        transcripts = transcripts_of(name, dialogues, seed, workers, folder)
         results[name] = summarise(transcripts)
         if name == "agent":
-            results[name]["replies"] = sum(len(one["turns"]) for one in transcripts)
-            results[name]["faults"] = [
-                fault for one in transcripts for fault in audit(one["turns"], multiwoz_database())
-            ]
-            print(f"Faults in our agent's {results[name]['replies']:,} replies: {results[name]['faults']}")
-    print_table(
-        ["System", *SCORES], [[name, *(with_interval(one, s) for s in SCORES)] for name, one in results.items()]
-    )
-    ear = ear_f1()
-    print(f"Goals from {goal_model().name}. The ear's F1 on test: {ear}")
-    save("simulated", {"goal_model": goal_model().name, "ear_f1": ear, "systems": results}, keep)
+            results[name] |= audited(transcripts)
+        rows.append([name, *(with_interval(results[name], score) for score in SCORES)])
+    print_table(["System", *SCORES], rows)
+    f1 = nlu_f1()
+    print(f"Goals from {goal_model().name}. The NLU's F1 on test: {f1}")
+    save("simulated", {"goal_model": goal_model().name, "nlu_f1": f1, "systems": results}, keep)
 
 
 if __name__ == "__main__":

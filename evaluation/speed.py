@@ -1,4 +1,4 @@
-"""Every interface beside its peer, in one run. Run it on an idle machine.
+"""The speed of every interface and of its baseline, in one run. Run it on an idle machine.
 
     pip install '.[benchmarks]'
     python evaluation/speed.py                 # or name some: turns tracker simulation evaluation ...
@@ -11,29 +11,38 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import typer
 from common import HERE, print_table, processor, save
 
 import mlbt_convlab
-from mlbt_convlab.benchmark import workers
+from mlbt_convlab.benchmark.workers import dialogue_seeds, quietly
 from mlbt_convlab.compat.sources import dataset_path
 from mlbt_convlab.data.dataset import Dataset, Dialogue, read_dataset
 from mlbt_convlab.files import read_json
 
 MLBT = [sys.executable, "-m", "mlbt_convlab"]
-Rows = list[tuple[str, float, float, str]]
-"""What is measured, our figure, the peer's, and the unit."""
+WARM_UP_STEPS = 3
 
 
-def corpus() -> Dataset:
-    return read_dataset(dataset_path("multiwoz21"), ["test"])
+class Row(NamedTuple):
+    """`what` names our figure first, and then the baseline."""
+
+    what: str
+    ours: float
+    baseline: float
+    unit: str
+
+
+def corpus(split: str = "test") -> Dataset:
+    return read_dataset(dataset_path("multiwoz21"), [split])
 
 
 def seconds(work: Callable[..., object], *arguments: object, **options: Any) -> float:
@@ -42,97 +51,122 @@ def seconds(work: Callable[..., object], *arguments: object, **options: Any) -> 
     return time.perf_counter() - started
 
 
-def apart(work: Callable[..., Any], *arguments: object) -> Any:
+def in_fresh_process(work: Callable[..., Any], *arguments: object) -> Any:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(work, *arguments).result()
 
 
-def short_and_long(count: int) -> Iterator[tuple[str, list[Dialogue]]]:
+def use_one_thread() -> None:
+    import torch
+
+    torch.set_num_threads(1)
+
+
+def short_and_long(count: int) -> dict[str, list[Dialogue]]:
     dialogues = corpus().splits["test"]
-    yield "up to 5 turns", [one for one in dialogues if len(one.turns) <= 5][: 2 * count]
-    yield "10 turns or more", [one for one in dialogues if len(one.turns) >= 10][:count]
+    short = [one for one in dialogues if len(one.turns) <= 5]
+    long = [one for one in dialogues if len(one.turns) >= 10]
+    return {"up to 5 turns": short[: 2 * count], "10 turns or more": long[:count]}
 
 
-def turn_times(part: Any, dialogues: Iterable[Dialogue]) -> list[float]:
+def turn_milliseconds(agent_or_tracker: Any, dialogues: Iterable[Dialogue]) -> list[float]:
     times = []
     for dialogue in dialogues:
-        part.init_session()
+        agent_or_tracker.init_session()
         for turn in dialogue.turns:
-            call = (
-                (part.response, turn.user)
-                if hasattr(part, "response")
-                else (part.update_turn, turn.system_utterance, turn.user)
-            )
-            times.append(1000 * seconds(*call))
+            if hasattr(agent_or_tracker, "response"):
+                taken = seconds(agent_or_tracker.response, turn.user)
+            else:
+                taken = seconds(agent_or_tracker.update_turn, turn.system_utterance, turn.user)
+            times.append(1000 * taken)
     return times
 
 
-def turns() -> Rows:
-    workers.use_one_thread()
+def turns() -> list[Row]:
+    use_one_thread()
     agent = mlbt_convlab.MLBTAgent()
     from mlbt_convlab.compat.damd import DamdAgent
 
-    with workers.quietly():
+    with quietly():
         damd = DamdAgent()
-    rows: Rows = []
-    for name, dialogues in short_and_long(12):
-        ours, theirs = (turn_times(one, dialogues) for one in (agent, damd))
-        rows.append((f"`MLBTAgent.response` and DAMD, {name}, mean", np.mean(ours), np.mean(theirs), "ms"))
-        rows.append(("the same, p95", np.percentile(ours, 95), np.percentile(theirs, 95), "ms"))
+    rows = []
+    for length, dialogues in short_and_long(12).items():
+        ours, theirs = turn_milliseconds(agent, dialogues), turn_milliseconds(damd, dialogues)
+        what = f"`MLBTAgent.response` and DAMD, {length}"
+        rows.append(Row(f"{what}, mean", np.mean(ours), np.mean(theirs), "ms"))
+        rows.append(Row(f"{what}, p95", np.percentile(ours, 95), np.percentile(theirs, 95), "ms"))
     return rows
 
 
-def tracker() -> Rows:
+def tracker() -> list[Row]:
     import torch
     from transformers import T5ForConditionalGeneration
 
-    workers.use_one_thread()
-    t5, tokens = (
-        T5ForConditionalGeneration.from_pretrained("google-t5/t5-small").eval(),
-        torch.randint(5, 9000, (1, 150)),
-    )
-    theirs = 1000 * np.median([seconds(t5.generate, tokens, min_new_tokens=35, max_new_tokens=35) for _ in range(7)])
-    ours = {name: np.mean(turn_times(mlbt_convlab.MLBTTracker(), some)) for name, some in short_and_long(30)}
-    return [(f"`MLBTTracker.update` and T5-small, {name}", mean, theirs, "ms") for name, mean in ours.items()]
+    use_one_thread()
+    t5 = T5ForConditionalGeneration.from_pretrained("google-t5/t5-small").eval()
+    tokens = torch.randint(5, 9000, (1, 150))
+    t5_seconds = [seconds(t5.generate, tokens, min_new_tokens=35, max_new_tokens=35) for _ in range(7)]
+    rows = []
+    for length, dialogues in short_and_long(30).items():
+        ours = np.mean(turn_milliseconds(mlbt_convlab.MLBTTracker(), dialogues))
+        rows.append(Row(f"`MLBTTracker.update` and T5-small, {length}", ours, 1000 * np.median(t5_seconds), "ms"))
+    return rows
 
 
-def _dialogues_a_second(system: str, count: int) -> float:
-    setting = workers.Setting(system)
-    list(workers.simulate(setting, [0]))
-    return count / seconds(list, workers.simulate(setting, workers.dialogue_seeds(1, count)))
+def simulation_rate(system: str, count: int) -> float:
+    """Dialogues a second, from the end of the first dialogue, so that loading is left out."""
+    ends: list[float] = []
+    mlbt_convlab.simulate(system, dialogues=count + 1, seed=1, on_dialogue=lambda _: ends.append(time.perf_counter()))
+    return count / (ends[-1] - ends[0])
 
 
-def simulation() -> Rows:
-    workers.use_one_thread()
-    rates = _dialogues_a_second("agent", 150), _dialogues_a_second("damd", 30)
-    return [("`mlbt simulate`, our agent and DAMD", *rates, "dialogues/s")]
+def simulation() -> list[Row]:
+    ours, theirs = simulation_rate("agent", 150), simulation_rate("damd", 30)
+    return [Row("`mlbt simulate`, our agent and DAMD", ours, theirs, "dialogues/s")]
 
 
-def busy_core() -> Rows:
-    """With torch's default threads, as in a user's own program."""
-    idle = _dialogues_a_second("agent", 60)
+def busy_core() -> list[Row]:
+    """In this process and with torch's default threads, as in a user's own program."""
+    agent = mlbt_convlab.MLBTAgent()
+    from mlbt_convlab.benchmark.simulated_session import SimulatedSession
+
+    def rate() -> float:
+        seeds = dialogue_seeds(1, 60)
+        with quietly():
+            session = SimulatedSession(agent, "text")
+            session.run(0)
+            return len(seeds) / sum(seconds(session.run, seed) for seed in seeds)
+
+    idle = rate()
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinner:
-        busy = _dialogues_a_second("agent", 60)
-        spinner.kill()
-    return [("Simulation with one core busy, and with none", busy, idle, "dialogues/s")]
+        try:
+            busy = rate()
+        finally:
+            spinner.kill()
+    return [Row("Simulation with one core busy, and with none", busy, idle, "dialogues/s")]
 
 
-def evaluation() -> Rows:
+def evaluation() -> list[Row]:
     from mlbt_convlab.benchmark.corpus_predictor import CorpusPredictor
     from mlbt_convlab.benchmark.system_under_test import SystemUnderTest
 
-    dataset, states = corpus(), []
+    dataset = corpus()
 
-    def run(replay: CorpusPredictor) -> None:
-        states.append([turn["state"] for turns in replay(dataset.splits["test"]).values() for turn in turns])
+    def predict(predictor: CorpusPredictor, states: list[object]) -> None:
+        for predicted_turns in predictor(dataset.splits["test"]).values():
+            states += [turn["state"] for turn in predicted_turns]
 
     batched = SystemUnderTest().replay(dataset)
-    times = seconds(run, batched), seconds(run, CorpusPredictor(batched.engine, batch_size=1))
-    same = 100 * np.mean([one == other for one, other in zip(*states, strict=True)])
-    return [(f"`mlbt evaluate`, batched and turn by turn ({same:.1f}% same states)", *times, "s")]
+    batched_states: list[object] = []
+    single_states: list[object] = []
+    batched_time = seconds(predict, batched, batched_states)
+    single_time = seconds(predict, CorpusPredictor(batched.engine, batch_size=1), single_states)
+    same = 100 * np.mean([one == other for one, other in zip(batched_states, single_states, strict=True)])
+    return [Row(f"`mlbt evaluate`, batched and turn by turn ({same:.1f}% same states)", batched_time, single_time, "s")]
 
 
-def _training_rate(tuned: bool) -> float:
+def training_rate(tuned: bool) -> float:
+    """Turns a second. Unless `tuned`, in fp32, with torch's own attention and unsorted batches."""
     from mlbt_convlab.config import load_config
     from mlbt_convlab.data.batches import Batcher
     from mlbt_convlab.data.corpus import load_corpus
@@ -150,72 +184,82 @@ def _training_rate(tuned: bool) -> float:
     stepper = Stepper(start.starting_network(spec), config.training, machine)
     parts = config, spec.schema, spec.vocabulary, spec.encoder
     batcher = Batcher(*parts, examples.train, start.augmenter(spec), sort=tuned)
-    times = [seconds(lambda step=step: stepper(batcher.batch(step), step, 0.5)) for step in range(36 if tuned else 12)]
-    return config.training.batch_size / np.mean(times[3:])
+
+    def take_step(step: int) -> None:
+        stepper(batcher.batch(step), step, 0.5)
+
+    times = [seconds(take_step, step) for step in range(36 if tuned else 12)]
+    return config.training.batch_size / np.mean(times[WARM_UP_STEPS:])
 
 
-def training() -> Rows:
-    rates = apart(_training_rate, True), apart(_training_rate, False)
-    return [("Training, and the same in fp32 with stock attention, unsorted", *rates, "turns/s")]
+def training() -> list[Row]:
+    tuned, stock = in_fresh_process(training_rate, True), in_fresh_process(training_rate, False)
+    return [Row("Training, and the same in fp32 with stock attention, unsorted", tuned, stock, "turns/s")]
 
 
-def start_up() -> Rows:
+def start_up() -> list[Row]:
     def best(command: Sequence[str]) -> float:
-        return min(
-            seconds(subprocess.run, command, input=b"I need a hotel\n", capture_output=True, check=True)
-            for _ in range(4)
-        )
+        options = {"input": b"I need a hotel\n", "capture_output": True, "check": True}
+        return min(seconds(subprocess.run, command, **options) for _ in range(4))
 
+    chat, import_torch = best([*MLBT, "chat"]), best([sys.executable, "-c", "import torch"])
+    help_text, bare_python = best([*MLBT, "--help"]), best([sys.executable, "-c", "pass"])
     return [
-        (
-            "`mlbt chat` to its first reply, and `import torch`",
-            best([*MLBT, "chat"]),
-            best([sys.executable, "-c", "import torch"]),
-            "s",
-        ),
-        ("`mlbt --help`, and its limit", best([*MLBT, "--help"]), 0.3, "s"),
+        Row("`mlbt chat` to its first reply, and `import torch`", chat, import_torch, "s"),
+        Row("`mlbt --help`, and starting Python", help_text, bare_python, "s"),
     ]
 
 
-def memory() -> Rows:
+def resident_megabytes(pid: int) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(r"VmRSS:\s+(\d+)", status)[0]) / 1024
+
+
+def memory() -> list[Row]:
     """Linux only. Each dialogue is the first two turns of a training dialogue."""
-    dialogues, sizes = read_dataset(dataset_path("multiwoz21"), ["train"]).splits["train"], []
+    dialogues = corpus("train").splits["train"]
+    sizes = []
     with subprocess.Popen([*MLBT, "chat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as chat:
         for dialogue in islice(cycle(dialogues), 10_000):
             for turn in dialogue.turns[:2]:
                 print(" ".join(turn.user.split()), file=chat.stdin, flush=True)
                 chat.stdout.readline()
             print("/new", file=chat.stdin, flush=True)
-            sizes.append(int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{chat.pid}/status").read_text())[1]) / 1024)
-    return [("Memory of `mlbt chat` after 10,000 dialogues, and after 1,000", sizes[-1], sizes[999], "MB")]
+            sizes.append(resident_megabytes(chat.pid))
+    return [Row("Memory of `mlbt chat` after 10,000 dialogues, and after 1,000", sizes[-1], sizes[999], "MB")]
 
 
-def long_dialogue() -> Rows:
+def long_dialogue() -> list[Row]:
     """Each dialogue's first five user turns are said over and over, so that turns 5 and 200 have the same text."""
-    agent, early, late = mlbt_convlab.MLBTAgent(), [], []
-    for dialogue in [one for one in corpus().splits["test"] if len(one.turns) > 5][:12]:
-        times = turn_times(agent, [Dialogue("", dialogue.turns[:5] * 40, {}, {})])
+    agent = mlbt_convlab.MLBTAgent()
+    dialogues = [one for one in corpus().splits["test"] if len(one.turns) > 5]
+    early, late = [], []
+    for dialogue in dialogues[:12]:
+        times = turn_milliseconds(agent, [replace(dialogue, turns=dialogue.turns[:5] * 40)])
         early.append(times[4])
         late.append(times[199])
-    return [("Turn 200, and turn 5", np.mean(late), np.mean(early), "ms")]
+    return [Row("Turn 200, and turn 5", np.mean(late), np.mean(early), "ms")]
 
 
-SECTIONS = [turns, tracker, simulation, busy_core, evaluation, training, start_up, memory, long_dialogue]
+SECTIONS = {
+    section.__name__: section
+    for section in (turns, tracker, simulation, busy_core, evaluation, training, start_up, memory, long_dialogue)
+}
 
 
 def main(sections: Annotated[list[str] | None, typer.Argument()] = None, keep: bool = False) -> None:
+    if unknown := set(sections or ()) - SECTIONS.keys():
+        raise typer.BadParameter(f"there is no section {min(unknown)}; choose from {', '.join(SECTIONS)}")
     kept = HERE / "results/speed.json"
     results = read_json(kept) if keep and kept.exists() else {}
-    for section in SECTIONS:
-        if not sections or section.__name__ in sections:
-            results[section.__name__] = [(what, round(a, 2), round(b, 2), unit) for what, a, b, unit in apart(section)]
-            save("speed", results, keep)
-    rows = [
-        (what, f"{ours:g} {unit}", f"{peer:g} {unit}", f"{ours / peer if '/' in unit else peer / ours:.1f}x")
-        for section in results.values()
-        for what, ours, peer, unit in section
-    ]
-    print_table([f"On {processor()}", "Ours", "Beside it", "Advantage"], rows)
+    for name in sections or SECTIONS:
+        rows = in_fresh_process(SECTIONS[name])
+        results[name] = [row._replace(ours=round(row.ours, 2), baseline=round(row.baseline, 2)) for row in rows]
+        save("speed", results, keep)
+    table = []
+    for rows in results.values():
+        table += [(what, f"{ours:g} {unit}", f"{baseline:g} {unit}") for what, ours, baseline, unit in rows]
+    print_table([f"On {processor()}", "Ours", "Baseline"], table)
 
 
 if __name__ == "__main__":

@@ -1,150 +1,177 @@
-"""One dialogue between ConvLab's simulated user and a system, judged by ConvLab's evaluator."""
+"""`simulate`: a system against ConvLab's simulated user, from the options to the scores."""
 
-import random
-from types import SimpleNamespace
+import logging
+import os
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
-from convlab.dialog_agent import BiSession, PipelineAgent
-from convlab.evaluator.multiwoz_eval import MultiWozEvaluator
-from convlab.nlg.template.multiwoz import TemplateNLG
-from convlab.nlu import NLU
-from convlab.policy.rule.multiwoz import RulePolicy
-
-from mlbt_convlab.components.nlu import MLBTNLU
-from mlbt_convlab.dialogue import multiwoz
-from mlbt_convlab.dialogue.belief import Act
+from mlbt_convlab.benchmark.simulation_scores import summarise
+from mlbt_convlab.benchmark.stop_signals import stop_signals
+from mlbt_convlab.benchmark.systems import Setting
+from mlbt_convlab.benchmark.transcripts import Transcript, TranscriptWriter, transcript_text
+from mlbt_convlab.benchmark.workers import WorkerPool, dialogue_seeds
+from mlbt_convlab.compat.resources import goal_model
+from mlbt_convlab.compat.setup import ensure_convlab, ensure_goal_model
 from mlbt_convlab.errors import MLBTError
+from mlbt_convlab.model.bundle import BUNDLED
+from mlbt_convlab.outputs import check_outputs
 
-MAX_TURNS = 40
-
-Transcript = dict[str, Any]
-
-
-def seed_everything(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)
-    torch.default_generator.manual_seed(seed)
+AnyPath = str | os.PathLike[str]
+_log = logging.getLogger(__name__)
 
 
-class _SystemError(Exception):
-    """The system under test raised."""
+@dataclass(frozen=True)
+class SimulationResult:
+    """What a simulation found.
+
+    Attributes:
+        scores: The dictionary that `mlbt simulate --json` prints.
+        transcripts: Each dialogue, as `--transcripts` writes it.
+    """
+
+    scores: dict[str, Any]
+    transcripts: list[Transcript] = field(repr=False)
+
+    def show(self, count: int) -> None:
+        """Print the first `count` dialogues."""
+        for transcript in self.transcripts[:count]:
+            print(transcript_text(transcript), end="\n\n")
 
 
-class _Guarded:
-    """Stands between the session and a system, so that the system's faults are told apart from the harness's."""
+class SimulationError(MLBTError):
+    """An output could not be written or a worker could not start again. `result` has the finished dialogues."""
 
-    def __init__(self, system: Any) -> None:
-        self.system, self.name = system, "sys"
-        self.acts: list[Act] | None = []
-
-    @property
-    def dst(self) -> Any:
-        """The system's tracker, or a stand-in with the domains that the evaluator looks up."""
-        tracker = getattr(self.system, "dst", None)
-        belief = getattr(tracker, "state", {}).get("belief_state", {})
-        if all(domain in belief for domain in ("hotel", "restaurant", "train", "attraction")):
-            return tracker
-        return SimpleNamespace(state={"belief_state": {domain: belief.get(domain, {}) for domain in multiwoz.DOMAINS}})
-
-    def _call(self, method: str, *args: object) -> Any:
-        try:
-            return getattr(self.system, method)(*args)
-        except Exception as error:
-            raise _SystemError(f"{type(error).__name__}: {error}") from error
-
-    def init_session(self) -> None:
-        self.acts = []
-        self._call("init_session")
-
-    def response(self, observation: str) -> str:
-        reply = self._call("response", observation)
-        if not isinstance(reply, str):
-            raise _SystemError(f"it replied with {type(reply).__name__}, not text")
-        self.acts = self._call("get_out_da") if hasattr(self.system, "get_out_da") else None
-        return reply
+    def __init__(self, message: str, result: SimulationResult) -> None:
+        """Keep `result` with the `message`."""
+        super().__init__(message)
+        self.result = result
 
 
-class _DirectEar(NLU):
-    """At act level the user hears the system's acts, whatever its words."""
+class SimulationInterrupted(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM stopped the run. `result` has the finished dialogues, or is None if there were none."""
 
-    def __init__(self, system: _Guarded) -> None:
-        self._system = system
+    def __init__(self, message: str, result: SimulationResult | None, signal_number: int) -> None:
+        """Keep `result` and the number of the signal with the `message`."""
+        super().__init__(message)
+        self.result, self.signal_number = result, signal_number
 
-    def predict(self, utterance: str, context: object = ()) -> list[Act]:
-        return self._system.acts or []
+
+def simulate(
+    system: str = "agent",
+    *,
+    level: str = "text",
+    dialogues: int = 100,
+    seed: int = 0,
+    workers: int = 1,
+    turn_timeout: float = 60,
+    show: int = 0,
+    transcripts: AnyPath | None = None,
+    report: AnyPath | None = None,
+    model: AnyPath | None = None,
+    device: str | None = None,
+    on_dialogue: Callable[[Transcript], None] = lambda _: None,
+    on_note: Callable[[str], None] = _log.warning,
+) -> SimulationResult:
+    """Run a system against ConvLab's simulated user. The system runs in other processes.
+
+    Args:
+        system: "agent", "tracker-rule", "tracker-policy", "rule", "damd", or your own as "module:factory".
+        level: "text" if the user reads the system's replies, "acts" if it is given their acts.
+        dialogues: How many dialogues to hold.
+        seed: Draws the goals. Every system meets the same ones.
+        workers: How many processes to use. They do not change the results.
+        turn_timeout: The seconds that the system has for a turn before it loses the dialogue.
+        show: Print this many of the first dialogues.
+        transcripts: A file for every dialogue, one JSON object a line, written as they come.
+        report: A file for a self-contained HTML report.
+        model: A bundle's folder, in place of the bundled model.
+        device: A torch device for the model.
+        on_dialogue: Called with each transcript as it comes.
+        on_note: Called with each remark on what had to be installed or downloaded.
+
+    Returns:
+        The scores and the transcripts.
+
+    Raises:
+        MLBTError: If the run cannot start. No output has changed.
+        SimulationError: If something failed after dialogues had finished.
+        SimulationInterrupted: On Ctrl-C or SIGTERM, once the finished dialogues are saved.
+    """
+    model_folder, transcript_file, report_file = _path(model), _path(transcripts), _path(report)
+    setting = Setting(system=system, level=level, model=_text(model_folder), device=_text(device))
+    _check_numbers(dialogues, seed, workers, show, turn_timeout)
+    check_outputs([transcript_file, report_file], _inputs(system, model_folder))
+    ensure_convlab(on_note)
+    ensure_goal_model(on_note)
+    heading = {"system": system, "level": str(level), "seed": seed, "goal_model": goal_model().name}
+
+    pool = WorkerPool(setting, dialogue_seeds(seed, dialogues), workers, turn_timeout)
+    finished: list[Transcript] = []
+    problems: list[str | None] = []
+    result = None
+    with stop_signals() as stop, closing(pool):
+        with closing(TranscriptWriter(transcript_file)) as writer:
+            try:
+                for transcript in pool.transcripts(stop.is_made):
+                    finished.append(transcript)
+                    writer.write(transcript)
+                    on_dialogue(transcript)
+            except MLBTError as error:
+                if not finished:
+                    raise
+                problems.append(str(error))
+        if finished:
+            result = SimulationResult(heading | summarise(finished) | {"dialogues_asked": dialogues}, finished)
+            problems += [writer.problem, _write_report(report_file, result)]
+            result.show(show)
+
+    message = "; ".join(filter(None, problems))
+    if stop.signal_number is not None:
+        stopped = f"Stopped after {len(finished):,} of {dialogues:,} dialogues. {message}"
+        raise SimulationInterrupted(stopped.strip(), result, stop.signal_number)
+    assert result
+    if message:
+        raise SimulationError(message, result)
+    return result
 
 
-class Simulation:
-    def __init__(self, system: Any, level: str) -> None:
-        if level == "acts" and not hasattr(system, "get_out_da"):
-            raise MLBTError("This system reports no acts (it has no `get_out_da`), so it needs --level text")
-        self._system = _Guarded(system)
-        parts = [
-            MLBTNLU() if level == "text" else _DirectEar(self._system),
-            RulePolicy(character="usr"),
-            TemplateNLG(True),
-        ]
-        self._user = PipelineAgent(parts[0], None, parts[1], parts[2], "user")
-        self._evaluator = MultiWozEvaluator()
-        # ConvLab 3.0.1 starts a dialogue as it builds a session, where no system's fault could be caught.
-        self._session = BiSession(SimpleNamespace(init_session=lambda: None), self._user, None, self._evaluator)
-        self._session.sys_agent = self._system
+def _path(given: AnyPath | None) -> Path | None:
+    return None if given is None else Path(given).expanduser()
 
-    def _converse(self, seed: int, turns: list[dict[str, Any]]) -> None:
-        # The goal is drawn first, so that every system meets the same one whatever it does with the seeds.
-        seed_everything(seed)
-        self._user.init_session()
-        self._user.agent_saves.clear()
-        goal = self._user.policy.policy.goal
-        self._evaluator.add_goal(goal.domain_goals)
-        self._session.init_session(goal=goal)
-        reply, over = "", False
-        while not over and len(turns) < MAX_TURNS:
-            reply, said, over, _ = self._session.next_turn(reply)
-            if turns:
-                turns[-1]["heard_acts"] = self._user.get_in_da()
-            turns.append(
-                {"user": said, "user_acts": self._user.get_out_da(), "system": reply, "system_acts": self._system.acts}
-            )
 
-    def _failure(self, domain: str) -> str | None:
-        """The first reason why the evaluator fails a domain."""
-        evaluator = self._evaluator
-        if evaluator.domain_success(domain):
-            return None
-        if evaluator.goal[domain].get("book") and not evaluator.booked[domain]:
-            return "no booking"
-        if evaluator.domain_reqt_inform_analyze(domain)[2]:
-            return "request unanswered"
-        if evaluator._final_goal_analyze_domain(domain)[1]:
-            return "entity does not fit the goal"
-        return "wrong booking details"
+def _text(given: object) -> str | None:
+    return None if given is None else str(given)
 
-    def run(self, seed: int) -> Transcript:
-        turns: list[dict[str, Any]] = []
-        error = culprit = None
-        try:
-            self._converse(seed, turns)
-        except _SystemError as raised:
-            error, culprit = str(raised), "the system raised"
-        except Exception as raised:
-            if not turns:
-                raise
-            error, culprit = f"{type(raised).__name__}: {raised}", "a reply broke the simulated user"
-        evaluator = self._evaluator
-        success = not error and bool(evaluator.task_success())
-        failures = {domain: culprit or (None if success else self._failure(domain)) for domain in evaluator.goal}
-        book_rate, inform_f1 = evaluator.book_rate(), evaluator.inform_F1()[2]
-        return {
-            "seed": seed,
-            "goal": evaluator.goal,
-            "complete": not error and self._user.policy.policy.goal.task_complete(),
-            "success": success,
-            "book_rate": None if book_rate is None else float(book_rate),
-            "inform_f1": inform_f1,
-            "failures": failures,
-            "error": error,
-            "turns": turns,
-        }
+
+def _check_numbers(dialogues: int, seed: int, workers: int, show: int, turn_timeout: float) -> None:
+    counts = (("dialogues", dialogues, 1), ("seed", seed, 0), ("workers", workers, 1), ("show", show, 0))
+    for name, number, least in counts:
+        if not isinstance(number, int) or number < least:
+            raise MLBTError(f"--{name} must be a whole number of at least {least}, not {number!r}")
+    if not isinstance(turn_timeout, int | float) or not turn_timeout > 0:
+        raise MLBTError(f"--turn-timeout must be a number of seconds above 0, not {turn_timeout!r}")
+
+
+def _inputs(system: str, model_folder: Path | None) -> list[Path | None]:
+    """What no output may replace: the bundled models, the given one, and a user's module in the working directory."""
+    module, is_users_own, _ = system.partition(":")
+    source = Path(module.replace(".", "/") + ".py") if is_users_own else None
+    return [BUNDLED.parent, model_folder, source]
+
+
+def _write_report(path: Path | None, result: SimulationResult) -> str | None:
+    """Returns why the report could not be written, if it could not."""
+    if path is None:
+        return None
+    from mlbt_convlab.benchmark.reports import write_simulation_report
+
+    try:
+        write_simulation_report(path, result.scores, result.transcripts)
+    except MLBTError as error:
+        return str(error)
+    except OSError as error:
+        return f"Cannot write {path}: {error.strerror}"
+    return None

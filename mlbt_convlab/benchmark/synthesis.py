@@ -1,6 +1,6 @@
 """Labelled dialogues between ConvLab's simulated user and its rule policy, both speaking in templates.
 
-They teach the tracker and the ear the templates' language. The user's goal supplies the labels.
+They teach the tracker and the NLU the templates' language. The user's goal supplies the labels.
 """
 
 import json
@@ -13,83 +13,117 @@ from typing import Any
 from convlab.nlg.template.multiwoz import TemplateNLG
 from convlab.policy.rule.multiwoz import RulePolicy
 
-from mlbt_convlab.benchmark.simulation import MAX_TURNS, seed_everything
+from mlbt_convlab.benchmark.simulated_session import MAX_TURNS, seed_everything
+from mlbt_convlab.benchmark.transcripts import Goal
+from mlbt_convlab.benchmark.workers import SEED_LIMIT
 from mlbt_convlab.compat.resources import multiwoz_database
 from mlbt_convlab.components.rule_policy import UnifiedRulePolicy
 from mlbt_convlab.data.dataset import Dataset
-from mlbt_convlab.dialogue import multiwoz
 from mlbt_convlab.dialogue.acts import applied, checked_acts
 from mlbt_convlab.dialogue.belief import Act, Belief, spelling_key
-from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, Schema
+from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, CHOICE, NAME, Schema
 from mlbt_convlab.files import replacing
 
-FIRST_SEED = 2**31
+FIRST_SEED = SEED_LIMIT
 """Simulations draw their seeds below this, so no reported goal is trained on."""
-_QUESTION_SHARE, _DESCRIPTION_SHARE = 0.2, 0.15
+_QUESTION_SHARE, _DESCRIPTION_SHARE, _COUNT_SHARE = 0.2, 0.15, 0.4
 
-
-def _meant(act: Act, goal: dict[str, Any], names: dict[str, str]) -> Act:
-    """The act with the value behind "the same day" or "the hotel"."""
-    intent, domain, slot, value = act
-    if "same" in value.split():
-        wanted = {**goal[domain].get("book", {}), **goal[domain].get("fail_info", goal[domain]["info"])}
-        key = spelling_key(slot.removeprefix(BOOKING_PREFIX))
-        value = next((own for name, own in wanted.items() if spelling_key(name) == key), value)
-    return [intent, domain, slot, names.get(value.removeprefix("the "), value) if domain == multiwoz.TAXI else value]
-
-
-def _variation(schema: Schema, belief: Belief, domain: str) -> list[Act]:
-    """Now and then, a question or a description that the rule policy would never give."""
-    draw, values = random.random(), belief.get(domain, {})
-    unfilled = [slot for slot in schema.tracked.get(domain, ()) if slot not in values and slot != "name"]
-    database = multiwoz_database()
-    rows = database.query(domain, values) if domain != multiwoz.TAXI else []
-    if draw < _QUESTION_SHARE and unfilled:
-        counted = len(rows) > 1 and "choice" in schema.slots[domain] and random.random() < 0.4
-        asked = random.sample(unfilled, min(len(unfilled), random.randint(not counted, 2)))
-        return [["inform", domain, "choice", str(len(rows))]] * counted + [
-            ["request", domain, slot, "?"] for slot in asked
-        ]
-    if draw > 1 - _DESCRIPTION_SHARE and rows:
-        entity = database.tables[domain][rows[0]]
-        slots = dict.fromkeys([schema.identifier(domain), *random.sample(sorted(entity), random.randint(1, 3))])
-        return [["inform", domain, slot, entity[slot]] for slot in slots if slot != "open hours"]
-    return []
-
-
-def _turn(speaker: str, text: str, acts: Iterable[Act]) -> dict[str, Any]:
-    listed = [dict(zip(("intent", "domain", "slot", "value"), act, strict=True)) for act in acts]
-    return {"speaker": speaker, "utterance": text, "dialogue_acts": {"categorical": listed}}
+UnifiedTurn = dict[str, Any]
+"""A turn as JSON, in ConvLab's unified format."""
 
 
 def write_synthetic_dataset(path: Path, corpus: Dataset, count: int) -> None:
-    """Write `count` training dialogues as a unified dataset with the corpus's slots."""
-    schema = corpus.schema
-    user, system = RulePolicy(character="usr"), UnifiedRulePolicy()
-    user_voice, system_voice = TemplateNLG(is_user=True), TemplateNLG(is_user=False)
+    """Write `count` training dialogues to `path`, as a unified dataset with the slots of `corpus`."""
+    speakers = _Speakers(corpus.schema)
     dialogues = []
     for seed in range(FIRST_SEED, FIRST_SEED + count):
+        dialogues.append({"dialogue_id": f"synthetic-{seed}", "data_split": "train", "turns": speakers.converse(seed)})
+    members = {"ontology": corpus.schema.ontology(), "dialogues": dialogues}
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(f"data/{name}.json"), json.dumps(content), zipfile.ZIP_DEFLATED)
+
+
+class _Speakers:
+    """The simulated user and the rule policy, each with its templates."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._user, self._system = RulePolicy(character="usr"), UnifiedRulePolicy()
+        self._user_nlg, self._system_nlg = TemplateNLG(is_user=True), TemplateNLG(is_user=False)
+
+    def converse(self, seed: int) -> list[UnifiedTurn]:
         seed_everything(seed)
-        user.init_session()
+        self._user.init_session()
         belief: Belief = {}
         names: dict[str, str] = {}
-        turns: list[dict[str, Any]] = []
-        answer: list[Act] = []
-        while len(turns) < 2 * MAX_TURNS and not (turns and user.is_terminated()):
-            acts = user.predict(answer)
-            belief = applied(belief, checked_acts([_meant(act, user.get_goal(), names) for act in acts]), schema)
-            full, domain = schema.full_belief(belief), acts[-1][1]
-            turns.append(_turn("user", user_voice.generate(acts), acts) | {"state": full})
-            answer = _variation(schema, belief, domain) if domain in schema.slots else []
-            answer = answer or system.predict({"belief_state": full, "user_action": acts})
-            names |= {
-                where: value.lower() for _, where, slot, value in acts + answer if slot == "name" and value != "?"
-            }
-            turns.append(_turn("system", system_voice.generate(answer), answer))
-        dialogues.append({"dialogue_id": f"synthetic-{seed}", "data_split": "train", "turns": turns})
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        for name, content in (
-            ("ontology", schema.ontology()),
-            ("dialogues", dialogues),
-        ):
-            archive.writestr(zipfile.ZipInfo(f"data/{name}.json"), json.dumps(content), zipfile.ZIP_DEFLATED)
+        turns: list[UnifiedTurn] = []
+        system_acts: list[Act] = []
+        for _ in range(MAX_TURNS):
+            user_acts = self._user.predict(system_acts)
+            resolved = [_resolved(act, self._schema, self._user.get_goal(), names) for act in user_acts]
+            belief = applied(belief, checked_acts(resolved), self._schema)
+            state = self._schema.full_belief(belief)
+            turns.append(_turn("user", self._user_nlg.generate(user_acts), user_acts) | {"state": state})
+
+            _, domain, _, _ = user_acts[-1]
+            system_acts = _variation(self._schema, domain, belief.get(domain, {}))
+            system_acts = system_acts or self._system.predict({"belief_state": state, "user_action": user_acts})
+            turns.append(_turn("system", self._system_nlg.generate(system_acts), system_acts))
+            names |= _names(user_acts + system_acts)
+            if self._user.is_terminated():
+                break
+        return turns
+
+
+def _names(acts: Iterable[Act]) -> dict[str, str]:
+    """The last entity that `acts` name in each domain."""
+    return {domain: value.lower() for _, domain, slot, value in acts if slot == NAME and value != "?"}
+
+
+def _resolved(act: Act, schema: Schema, goal: Goal, names: dict[str, str]) -> Act:
+    """The act with the value behind "the same day" or "the hotel"."""
+    intent, domain, slot, value = act
+    if "same" in value.split():
+        part = goal[domain]
+        wanted = part.get("book", {}) | part.get("fail_info", part["info"])
+        key = spelling_key(slot.removeprefix(BOOKING_PREFIX))
+        value = next((own for name, own in wanted.items() if spelling_key(name) == key), value)
+    if schema.domain(domain).on_demand:
+        value = names.get(value.removeprefix("the "), value)
+    return [intent, domain, slot, value]
+
+
+def _variation(schema: Schema, domain: str, values: dict[str, str]) -> list[Act]:
+    """Now and then, a question or a description that the rule policy would never give."""
+    if domain not in schema.slots:
+        return []
+    draw = random.random()
+    unfilled = [slot for slot in schema.tracked.get(domain, ()) if slot not in values and slot != NAME]
+    database = multiwoz_database()
+    rows = [] if schema.domain(domain).on_demand else database.query(domain, values)
+    if draw < _QUESTION_SHARE and unfilled:
+        return _question(schema, domain, unfilled, len(rows))
+    if draw > 1 - _DESCRIPTION_SHARE and rows:
+        return _description(schema, domain, database.tables[domain][rows[0]])
+    return []
+
+
+def _question(schema: Schema, domain: str, unfilled: list[str], matches: int) -> list[Act]:
+    acts = []
+    if matches > 1 and CHOICE in schema.slots[domain] and random.random() < _COUNT_SHARE:
+        acts.append(["inform", domain, CHOICE, str(matches)])
+    count = random.randint(0 if acts else 1, 2)
+    asked = random.sample(unfilled, min(len(unfilled), count))
+    return acts + [["request", domain, slot, "?"] for slot in asked]
+
+
+def _description(schema: Schema, domain: str, entity: dict[str, str]) -> list[Act]:
+    drawn = random.sample(sorted(entity), random.randint(1, 3))
+    slots = dict.fromkeys([schema.identifier(domain), *drawn])
+    return [["inform", domain, slot, entity[slot]] for slot in slots if slot != "open hours"]
+
+
+def _turn(speaker: str, text: str, acts: Iterable[Act]) -> UnifiedTurn:
+    listed = [dict(zip(("intent", "domain", "slot", "value"), act, strict=True)) for act in acts]
+    return {"speaker": speaker, "utterance": text, "dialogue_acts": {"categorical": listed}}
