@@ -114,6 +114,7 @@ def evaluate(
     inputs = [source.path, None if isinstance(corpus, Dataset) else corpus]
     check_outputs([_path(save_predictions), _path(report)], inputs)
 
+    source.prepare()
     scope = _read_split(corpus, split, limit)
     result = _score(source, scope)
 

@@ -50,6 +50,9 @@ class PredictionSource(Protocol):
     path: Path | None
     default_data: str
 
+    def prepare(self) -> None:
+        """Raise MLBTError for what can be found wrong with it before the dataset is read."""
+
     def predict(self, split: Split) -> RawPredictions:
         """Its predictions for dialogues of `split`."""
 
@@ -72,12 +75,16 @@ class ModelPredictions:
 
     def __init__(self, system: SystemUnderTest, rules: bool, gold_states: bool) -> None:
         """Run `system`. `rules` and `gold_states` are `CorpusPredictor`'s."""
-        if not system.spec.can_reply:
-            refuse_options({"--gold-states": gold_states, "--no-rules": not rules}, "on a model that is only a tracker")
         self._system, self._rules, self._gold_states = system, rules, gold_states
         self.name = "The bundled model" if system.folder == BUNDLED else str(system.folder)
         self.path: Path | None = system.folder
         self.default_data = system.spec.config.data.dataset
+
+    def prepare(self) -> None:
+        """Refuse the options for replies if the model writes none."""
+        if not self._system.spec.can_reply:
+            options = {"--gold-states": self._gold_states, "--no-rules": not self._rules}
+            refuse_options(options, "on a model that is only a tracker")
 
     def predict(self, split: Split) -> RawPredictions:
         """Run the model on the chosen dialogues of `split`."""
@@ -101,11 +108,16 @@ class GivenPredictions:
         self._partial = partial
         self.name, self.default_data = "The system", "multiwoz21"
         self.path: Path | None = None
+        self._raw: RawPredictions = {}
         if isinstance(predictions, str | PathLike):
             self.name, self.path = str(predictions), Path(predictions)
-            self._raw: RawPredictions = read_predictions_file(self.path)
         else:
             self._raw = predictions
+
+    def prepare(self) -> None:
+        """Read the file, if there is one."""
+        if self.path:
+            self._raw = read_predictions_file(self.path)
 
     def predict(self, split: Split) -> RawPredictions:
         """The predictions as they were given, whichever dialogues of `split` they are for."""

@@ -1,5 +1,6 @@
 """State-tracking metrics, by the rules of ConvLab's `dst/evaluate_unified_datasets.py`."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Set
 from typing import NamedTuple
 
@@ -35,7 +36,8 @@ class StateCounts(NamedTuple):
 
 
 def _alternatives(value: str) -> set[str]:
-    return set("".join(value.split()).lower().split("|"))
+    text = unicodedata.normalize("NFC", value).lower()
+    return set("".join(text.split()).split("|"))
 
 
 def wrong_pairs(gold: State, predicted: State) -> list[Pair]:

@@ -1,6 +1,7 @@
 """Delexicalised text in the standard scorer's form, the references, and BLEU."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -94,7 +95,8 @@ def _retokenised(sentence: str) -> str:
 
 def standard_text(text: str) -> str:
     """Delexicalised `text` in lower case, with an upper-case class for each placeholder and Moses's spacing."""
-    text = PLACEHOLDER.sub(lambda found: placeholder_class(found[1]), text.lower())
+    text = unicodedata.normalize("NFC", text).lower()
+    text = PLACEHOLDER.sub(lambda found: placeholder_class(found[1]), text)
     text = " ".join(_ENDINGS.sub("", text).split())
     return " ".join(map(_retokenised, _SENTENCE_BREAK.split(text)))
 

@@ -12,6 +12,7 @@ from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from mlbt_convlab import activate, evaluate
 from mlbt_convlab.benchmark import text_metrics
 from mlbt_convlab.benchmark.entity_matching import EntityMatcher
+from mlbt_convlab.benchmark.state_metrics import wrong_pairs
 from mlbt_convlab.dialogue.belief import nested
 
 
@@ -64,6 +65,12 @@ def test_the_corpus_scores_as_expected_against_itself(test_split):
     scores = evaluate(predictions=predictions, data=test_split).scores
     assert scores["joint_accuracy"] == scores["bleu"] == 100
     assert (scores["inform"], scores["success"]) == pytest.approx((92, 88), abs=1)
+
+
+def test_an_accent_is_the_same_composed_or_not():
+    composed, decomposed = "caf\u00e9", "cafe\u0301"
+    assert text_metrics.standard_text(decomposed) == composed
+    assert wrong_pairs({("hotel", "name"): composed}, {("hotel", "name"): decomposed}) == []
 
 
 def test_names_that_only_end_alike_are_not_one_entity(test_split):
