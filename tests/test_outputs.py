@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import resource
 import stat
 import subprocess
 import sys
@@ -112,10 +113,16 @@ def test_redirected_standard_output_keeps_what_is_printed(folder):
 
 
 @both_writers
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_a_full_disk_names_the_file(write):
-    with pytest.raises(MLBTError, match="Cannot write /dev/full: No space left"):
-        write(Path("/dev/full"), b"lost")
+def test_a_failed_write_names_the_file(folder, write):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, limits[1]))
+    try:
+        with pytest.raises(MLBTError, match="Cannot write input.json: File too large"):
+            write(Path("input.json"), b"x" * 100)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert Path("input.json").read_bytes() == (b"{}" if write is write_output else b"x" * 10)
+    assert list(folder.glob(".*")) == []
 
 
 def test_an_interrupted_stream_keeps_what_came(folder):

@@ -56,7 +56,7 @@ def test_chat_imports_neither_convlab_nor_spacy_nor_torch(agent):
         ("chat --table hotel=missing.csv", "Cannot read missing.csv"),
         ("chat --device tpu", "Cannot use the device 'tpu'"),
         ("evaluate --predictions junk --data junk", "junk is not valid JSON"),
-        ("evaluate --predictions junk --data junk --save-predictions junk", "Cannot write junk"),
+        ("evaluate --data junk --save-predictions junk", "Cannot write junk"),
         ("simulate --system nobody", "no system 'nobody'"),
         ("train --out junk --data junk", "junk is not a folder"),
         ("train --out junk/o --data junk", "Cannot write junk/o"),
@@ -117,7 +117,7 @@ def test_a_full_cache_gives_one_line_and_a_damaged_one_rebuilds_itself(mlbt, tmp
         assert chat().stdout == reply
         assert graph.read_bytes() != damaged
     written = graph.stat().st_mtime_ns
-    chat()
+    assert chat().stdout == reply
     assert graph.stat().st_mtime_ns == written
 
 
