@@ -2,6 +2,9 @@
 extends: default
 data:
   tracker_extra: [runs/synthetic.zip]
+network:
+  link_features: false
+  understanding: false
 training:
   batch_size: 96
   max_steps: 3170

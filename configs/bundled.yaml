@@ -1,12 +1,15 @@
-# The bundled model's second stage, on states that the first stage and PRO-DST have corrected.
+# The bundled model's last stage, which adds the link features and the understanding heads.
+# docs/model-card.md has the commands of every stage.
 extends: default
 data:
   tracker_extra: [runs/synthetic.zip]
-  teachers: [runs/first-train.json.gz, runs/pro-dst-train.json.gz]
 training:
-  init_from: runs/first
-  seed: 1
-  learning_rate: 5e-4
-  encoder_learning_rate: 1e-4
+  init_from: runs/second
+  seed: 2
+  batch_size: 32
+  learning_rate: 7e-4
+  encoder_learning_rate: 2e-4
   warmup: 0.03
+  max_minutes: 70
   validations: 1
+  augmentation: {substitution: 0.3, improvised: 0.08, written: 0.9}

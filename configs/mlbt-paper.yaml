@@ -27,6 +27,8 @@ network:
   gate: none
   copy_values: false
   detached_heads: [user_acts]
+  link_features: false
+  understanding: false
   policy: false
   generator_layers: 4
   generator_blocks: [self, history, user, slots, database]
@@ -40,7 +42,7 @@ training:
   weight_decay: 0
   label_smoothing: 0.1
   loss_weights: {values: 1, requests: 1, user_acts: 0.1, reply: 1}
-  augmentation: {substitution: 0, improvised: 0, typos: 0, blanking: 0}
+  augmentation: {substitution: 0, improvised: 0, written: 0, link_noise: 0, typos: 0, blanking: 0}
   select_by: loss
   validations: 30
 decoding:

@@ -19,6 +19,8 @@ network:
   gate: progressive
   previous_gate: smoothed
   detached_heads: [requests, user_acts]
+  link_features: false
+  understanding: false
   policy: false
   generator_layers: 0
 training:
@@ -26,7 +28,7 @@ training:
   batch_size: 64
   learning_rate: 1.5e-3
   loss_weights: {requests: 0.1, user_acts: 0.1}
-  augmentation: {substitution: 0, improvised: 0, typos: 0, blanking: 0.05}
+  augmentation: {substitution: 0, improvised: 0, written: 0, link_noise: 0, typos: 0, blanking: 0.05}
   validations: 10
 decoding:
   max_value_tokens: 10

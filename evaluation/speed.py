@@ -182,8 +182,7 @@ def training_rate(tuned: bool) -> float:
         hardware.keep_freed_memory()
     machine = hardware.Hardware.choose("cpu", "auto" if tuned else "fp32")
     stepper = Stepper(start.starting_network(spec), config.training, machine)
-    parts = config, spec.schema, spec.vocabulary, spec.encoder
-    batcher = Batcher(*parts, examples.train, start.augmenter(spec), sort=tuned)
+    batcher = Batcher(spec, examples.train, examples.tables, training=True, sort=tuned)
 
     def take_step(step: int) -> None:
         stepper(batcher.batch(step), step, 0.5)

@@ -1,23 +1,30 @@
-"""One turn, top to bottom: track the state, plan the system acts, book, and write the reply."""
+"""One turn, top to bottom: track the state, apply the rules and book, plan the rest, and write the reply."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from mlbt_convlab.dialogue import acts
 from mlbt_convlab.dialogue.acts import DialogueAct
 from mlbt_convlab.dialogue.belief import Belief
-from mlbt_convlab.dialogue.bookings import BookingFunction
+from mlbt_convlab.dialogue.bookings import BookingService
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.dialogue.text import normalise
+from mlbt_convlab.dst.given import with_given_acts, with_given_belief
 from mlbt_convlab.dst.tracking import StateTracker
 from mlbt_convlab.dst.updates import add_system_turn, add_user_turn
+from mlbt_convlab.dst.utterance import prepare
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.model.bundle import ModelSpec
 from mlbt_convlab.model.runtime import Runtime, TrackerOutput
 from mlbt_convlab.nlg.generation import Reply, ReplyGenerator
-from mlbt_convlab.policy.planning import PlannedTurns, Planner
-from mlbt_convlab.policy.plans import apply_booking, convlab_acts
+from mlbt_convlab.nlg.phrasing import phrase
+from mlbt_convlab.policy.planning import Planner
+from mlbt_convlab.policy.plans import convlab_acts
+from mlbt_convlab.policy.rules import apply_rules
+
+SIMULATED = BookingService()
 
 
 @dataclass(frozen=True)
@@ -29,33 +36,37 @@ class Exchange:
         user: The user's turn after it.
         belief: The belief state after that turn, if it is known from elsewhere. It replaces the tracker's.
         acts: The user's acts, if they are known from elsewhere. They replace the tracker's.
+        is_paraphrase: Whether the user said only those acts, and `user` is their wording by us.
+        today: The day that dates count from. Without it, they are not read.
     """
 
     system: str
     user: str
     belief: Belief | None = None
     acts: list[DialogueAct] | None = None
+    is_paraphrase: bool = False
+    today: date | None = None
 
 
 class Engine:
     """One loaded model and its database, shared by any number of dialogues and threads.
 
-    It keeps nothing of a dialogue. Each method takes a batch of dialogue states and changes them in place.
+    It keeps nothing of a dialogue. Each method takes dialogue states and changes them in place.
     """
 
     def __init__(self, spec: ModelSpec, runtime: Runtime, database: Database) -> None:
         """Run the model that `spec` describes with `runtime`, over `database`."""
         self.spec, self.schema, self.runtime, self.database = spec, spec.schema, runtime, database
-        self.tracker = StateTracker(spec, runtime)
+        self.tracker = StateTracker(spec, runtime, database)
         if spec.can_reply:
             self._planner = Planner(spec, runtime, database)
-            self._generator = ReplyGenerator(spec, runtime)
+            self._generator = ReplyGenerator(spec, runtime, database)
 
     def respond(
         self,
         states: Sequence[DialogueState],
         exchanges: Sequence[Exchange],
-        book: BookingFunction | None = None,
+        service: BookingService = SIMULATED,
         rules: bool = True,
     ) -> list[Reply]:
         """Take a whole turn in each dialogue.
@@ -63,49 +74,50 @@ class Engine:
         Args:
             states: The dialogues.
             exchanges: Each one's new input.
-            book: The booking service; None for the simulated one.
+            service: What makes and cancels bookings.
             rules: False lets the network's first choices stand, and gives replies that have only a template.
         """
         self.require_replies()
         output = self.track(states, exchanges)
-        planned = self._plan_and_book(states, output, book, rules)
-        return self._generator.generate(planned, rules)
+        if not rules:
+            return self._generator.generate_freely(self._planner.plan(states, output, scripts=None))
+        scripts = [apply_rules(self.database, state, service) for state in states]
+        planned = self._planner.plan(states, output, scripts)
+        replies = self._generator.generate(planned, scripts)
+        for state, reply in zip(states, replies, strict=True):
+            state.last_reply = reply.text
+        return replies
 
     def track(self, states: Sequence[DialogueState], exchanges: Sequence[Exchange]) -> TrackerOutput:
         """Write each exchange into its dialogue's state. Returns the network's view of the turns."""
         for state, exchange in zip(states, exchanges, strict=True):
             add_system_turn(state, normalise(exchange.system), self.database)
-        texts = [normalise(exchange.user) for exchange in exchanges]
-        output, updates = self.tracker.track(states, texts)
-        for state, exchange, text, update in zip(states, exchanges, texts, updates, strict=True):
-            user_acts, domain = update.acts, update.domain
+        utterances = [prepare(exchange.user, exchange.today) for exchange in exchanges]
+        output, updates = self.tracker.track(states, utterances)
+        for state, exchange, update in zip(states, exchanges, updates, strict=True):
+            if exchange.belief is not None:
+                update = with_given_belief(update, state, exchange.belief)
             if exchange.acts is not None:
-                user_acts = [act for act in exchange.acts if act.domain in self.schema.slots]
-                domain = user_acts[-1].domain if user_acts else domain
-            belief = update.belief if exchange.belief is None else exchange.belief
-            add_user_turn(state, self.schema, text=text, belief=belief, acts=user_acts, domain=domain)
+                update = with_given_acts(update, self.schema, exchange.acts, exchange.is_paraphrase)
+            add_user_turn(
+                state, self.schema, turn=update.turn, belief=update.belief, acts=update.acts, domain=update.domain
+            )
             state.gate = update.gate
         return output
 
-    def _plan_and_book(
-        self, states: Sequence[DialogueState], output: TrackerOutput, book: BookingFunction | None, rules: bool
-    ) -> PlannedTurns:
-        planned = self._planner.plan(states, output, rules)
-        for plan in planned.plans:
-            apply_booking(plan, book)
-        return planned
-
     def decide(
-        self, state: DialogueState, exchange: Exchange, book: BookingFunction | None = None
+        self, state: DialogueState, exchange: Exchange, service: BookingService = SIMULATED
     ) -> list[DialogueAct]:
         """Take a turn as far as ConvLab's acts, for another component to put into words."""
         self.require_replies()
         output = self.track([state], [exchange])
-        decided = []
-        for plan in self._plan_and_book([state], output, book, rules=True).plans:
+        script, decided = apply_rules(self.database, state, service), []
+        for scripted in filter(None, [*script.statements, script.question]):
+            decided += phrase(self.database, scripted).acts
+        for plan in self._planner.plan([state], output, [script]).plans:
             decided += convlab_acts(plan, acts.in_order(plan.acts))
             plan.context.record(plan.acts)
-        return decided or [DialogueAct(acts.MORE.label, "general")]
+        return list(dict.fromkeys(decided)) or [DialogueAct(acts.MORE.label, "general")]
 
     def require_replies(self) -> None:
         """Raise MLBTError if the model is only a tracker."""

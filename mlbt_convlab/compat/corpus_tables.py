@@ -4,9 +4,6 @@ import json
 
 from mlbt_convlab.dialogue.conventions import multiwoz_table_repairs, repaired_table
 
-_LANDMARKS = {"attraction": b"mutliple sports", "hospital": b"01223216297", "police": b"01223358966"}
-"""By domain, a value that only the corpus's own table holds."""
-
 
 def repaired_file(domain: str, content: bytes) -> object | None:
     """The repaired table, as if parsed from JSON, if `content` is one of the corpus's faulty files; else None."""
@@ -21,5 +18,5 @@ def repaired_file(domain: str, content: bytes) -> object | None:
             words += parts
         return repair.parts if words and all(word.encode() in content for word in words) else None
     is_table = isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
-    is_corpus = domain in _LANDMARKS and _LANDMARKS[domain] in content
+    is_corpus = repair.landmark and repair.landmark.encode() in content
     return repaired_table(domain, rows) if is_table and is_corpus else None

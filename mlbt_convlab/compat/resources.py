@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from mlbt_convlab.compat import sources
 from mlbt_convlab.compat.install import require_convlab
-from mlbt_convlab.dialogue.conventions import TableRepair, multiwoz_schema, multiwoz_table_repairs
+from mlbt_convlab.dialogue.conventions import multiwoz_schema, repaired_table
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.tables import read_tables
 from mlbt_convlab.errors import MLBTError
@@ -58,20 +58,9 @@ def packaged_table(domain: str) -> Any:
     return read_json(require_convlab() / "human_eval" / "db" / f"{domain}_db.json")
 
 
-def _repaired(entity: Entity, repair: TableRepair) -> Entity:
-    repaired = repair.defaults | entity
-    for column, value in entity.items():
-        if isinstance(value, str):
-            repaired[column] = repair.respelt.get(value, value)
-    return repaired
-
-
 def _derived_table(domain: str) -> Any:
     """A table as ConvLab's repository has it."""
-    table, repair = packaged_table(domain), multiwoz_table_repairs().get(domain)
-    if repair is None or repair.parts:
-        return table
-    return [_repaired(entity, repair) for entity in table]
+    return repaired_table(domain, packaged_table(domain))
 
 
 def _distinct_values(domain: str, lower: bool) -> dict[str, list[str]]:

@@ -1,7 +1,10 @@
 """The end-to-end agent, as a ConvLab `Agent`."""
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import deepcopy
+from datetime import date, datetime
 from typing import Any
 
 from convlab.dialog_agent import Agent
@@ -10,12 +13,37 @@ from mlbt_convlab.components import conversation
 from mlbt_convlab.components.loading import ModelPath
 from mlbt_convlab.components.tracker import MLBTTracker
 from mlbt_convlab.dialogue.belief import Act
-from mlbt_convlab.dialogue.bookings import BookingFunction
+from mlbt_convlab.dialogue.bookings import BookingFunction, BookingService, CancelFunction
 from mlbt_convlab.dialogue.tables import TableSource
+from mlbt_convlab.errors import MLBTError, TurnError
+
+
+class _OneAtATime:
+    """Other threads wait. The thread that has the turn, such as a booking function's, cannot start another."""
+
+    def __init__(self) -> None:
+        self._lock, self._is_busy = threading.RLock(), False
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return type(self), ()
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        with self._lock:
+            if self._is_busy:
+                raise TurnError("The agent is in the middle of a turn; its booking functions cannot start another")
+            self._is_busy = True
+            try:
+                yield
+            finally:
+                self._is_busy = False
 
 
 class MLBTAgent(Agent):
-    """Text in, text out. `tables` replace the model's entity tables, and `book` the simulated booking service."""
+    """Text in, text out. One network tracks the state, chooses the acts and writes the reply."""
+
+    # A pickle names the class through the package, whose import patches ConvLab.
+    __module__ = "mlbt_convlab"
 
     policy = nlu = nlg = None
     """ConvLab's tools look for a pipeline's parts; here one network does all of their work."""
@@ -27,23 +55,48 @@ class MLBTAgent(Agent):
         tables: Mapping[str, TableSource] | None = None,
         book: BookingFunction | None = None,
         name: str = "sys",
+        *,
+        cancel: CancelFunction | None = None,
+        today: date | None = None,
     ) -> None:
+        """Load a model.
+
+        Args:
+            model: A bundle's folder; None for the bundled model.
+            device: A torch device; None for the CPU.
+            tables: By domain, a file or a list of rows that replaces the model's table.
+            book: Makes or changes a booking, given a `BookingRequest`. None simulates bookings.
+            name: The speaker's name in ConvLab's sessions.
+            cancel: Is given what `book` returned, and returns whether it cancelled that booking.
+            today: The day that "tomorrow" and "14 March" count from; None for the real one.
+        """
         super().__init__(name)
-        self.dst, self._book = MLBTTracker(model, device, tables), book
+        if not isinstance(today, date | None):
+            raise MLBTError(f"today must be a datetime.date, not {type(today).__name__}")
+        if not all(function is None or callable(function) for function in (book, cancel)):
+            raise MLBTError("book and cancel must be functions")
+        self.dst = MLBTTracker(model, device, tables)
         self.dst.engine.require_replies()
+        self._service, self._turns = BookingService(book, cancel), _OneAtATime()
+        self._today = today.date() if isinstance(today, datetime) else today
         self.info_dict: dict[str, Any] = {}
 
     def init_session(self, **_: object) -> None:
-        self.dst.init_session()
-        self.info_dict = {}
+        """Start a new dialogue."""
+        with self._turns.turn():
+            self.dst.init_session()
+            self.info_dict = {}
 
     def response(self, observation: object, **_: object) -> str:
-        reply = conversation.respond(self.dst.engine, self.dst.state, observation, self._book)
-        self.info_dict = {"template": reply.template, "overruled": reply.overruled}
+        """The reply to the user's turn, which is text or a list of acts."""
+        with self._turns.turn():
+            reply = conversation.respond(self.dst.engine, self.dst.state, observation, self._service, self._today)
+            self.info_dict = {"template": reply.template, "overruled": reply.overruled, "scripted": reply.scripted}
         return reply.text
 
     @property
     def input_action(self) -> list[Act]:
+        """The acts of the user's last turn."""
         return self.dst.state["user_action"]
 
     @property
@@ -53,12 +106,15 @@ class MLBTAgent(Agent):
 
     @property
     def history(self) -> list[list[Any]]:
+        """Every turn so far, as `[speaker, turn]`."""
         return self.dst.state["history"]
 
     def get_in_da(self) -> list[Act]:
+        """The acts of the user's last turn."""
         return self.input_action
 
     def get_out_da(self) -> list[Act]:
+        """The acts that the last reply expressed."""
         return self.output_action
 
     def is_terminated(self) -> None:
@@ -68,7 +124,10 @@ class MLBTAgent(Agent):
         """Only a simulated user has a reward."""
 
     def state_return(self) -> dict[str, Any]:
+        """A copy of the whole dialogue, as plain data."""
         return {"history": deepcopy(self.history), "dst_state": self.dst.to_cache()}
 
     def state_replace(self, agent_state: Mapping[str, Any]) -> None:
-        self.dst.from_cache(agent_state["dst_state"])
+        """Go on from what `state_return` returned."""
+        with self._turns.turn():
+            self.dst.from_cache(agent_state["dst_state"])

@@ -1,17 +1,18 @@
 """The engine behind a state in ConvLab's shape. Everything about a dialogue is in that one dictionary."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from mlbt_convlab.components.history import UnreadTurn, bookmark, unread
 from mlbt_convlab.dialogue.acts import REQUEST, DialogueAct, applied, checked_acts
 from mlbt_convlab.dialogue.belief import filled, nested
-from mlbt_convlab.dialogue.bookings import BookingFunction
+from mlbt_convlab.dialogue.bookings import BookingService
 from mlbt_convlab.dialogue.schema import Schema
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.dialogue.text import check_turn
 from mlbt_convlab.dst.act_text import in_words
-from mlbt_convlab.engine import Engine, Exchange
+from mlbt_convlab.engine import SIMULATED, Engine, Exchange
 from mlbt_convlab.nlg.generation import Reply
 
 State = dict[str, Any]
@@ -47,12 +48,12 @@ class _Turn:
         requests = {domain: dict(slots) for domain, slots in state["request_state"].items()}
         return cls(engine=engine, dialogue=dialogue, requests=requests)
 
-    def exchange(self, turn: UnreadTurn) -> Exchange:
+    def exchange(self, turn: UnreadTurn, today: date | None = None) -> Exchange:
         if not isinstance(turn.user, list | tuple):
-            return Exchange(turn.system, check_turn(turn.user))
+            return Exchange(turn.system, check_turn(turn.user), today=today)
         acts = checked_acts(turn.user)
         belief = applied(self.dialogue.belief, acts, self.engine.schema)
-        return Exchange(turn.system, in_words(acts, by_user=True), belief, acts)
+        return Exchange(turn.system, in_words(acts, by_user=True), belief, acts, is_paraphrase=True)
 
     def track(self, turns: list[UnreadTurn]) -> None:
         for turn in turns:
@@ -101,8 +102,8 @@ def update(engine: Engine, state: State, given: object = None) -> None:
     turns, is_new = (pending.turns, False) if is_implied else _with_given(state, given)
     if not turns:
         return
-    # A caller who hands over whole histories may hand over another dialogue's.
-    starts_again = pending.lost_place and (is_implied or len(turns) > 1)
+    # A caller who hands over whole histories may hand over another dialogue's. A window opens with the system.
+    starts_again = pending.lost_place and (len(turns) > 1 or (is_implied and not turns[0].system))
     turn = _Turn.begin(engine, new_state(engine.schema) if starts_again else state)
     turn.track(turns)
     if is_new:
@@ -110,18 +111,44 @@ def update(engine: Engine, state: State, given: object = None) -> None:
     turn.store(state, given)
 
 
-def respond(engine: Engine, state: State, given: object, book: BookingFunction | None = None) -> Reply:
-    """Track the user's turn `given` and reply to it. If anything raises, `state` is as it was."""
+def respond(
+    engine: Engine, state: State, given: object, service: BookingService = SIMULATED, today: date | None = None
+) -> Reply:
+    """Track the user's turn `given` and reply to it.
+
+    If anything raises, `state` is as it was, except that it has what the service did before that.
+
+    Args:
+        engine: The model.
+        state: The dialogue, which is changed in place.
+        given: The turn, as text or acts.
+        service: What makes and cancels bookings.
+        today: The day that dates count from; None for the real one.
+    """
     (*earlier, latest), is_new = _with_given(state, given)
     turn = _Turn.begin(engine, state)
     turn.track(earlier)
-    (reply,) = engine.respond([turn.dialogue], [turn.exchange(latest)], book)
+    exchange, statuses = turn.exchange(latest, today or date.today()), turn.dialogue.statuses()
+    try:
+        (reply,) = engine.respond([turn.dialogue], [exchange], service)
+    except BaseException:
+        if turn.dialogue.statuses() != statuses:
+            unchanged = _Turn.begin(engine, state).dialogue
+            unchanged.adopt_bookings(turn.dialogue)
+            _store_bookings(state, unchanged)
+        raise
     if is_new:
         state["history"].append(["user", given])
     turn.store(state, given)
     state["history"].append(["sys", reply.text])
     state["system_action"] = list(map(list, reply.acts))
-    for act in reply.acts:
-        if act.intent == "book" and (booking := turn.dialogue.of(act.domain).booking):
-            state["booked"].setdefault(act.domain, []).append(dict(booking.receipt))
+    if turn.dialogue.statuses() != statuses:
+        _store_bookings(state, turn.dialogue)
     return reply
+
+
+def _store_bookings(state: State, dialogue: DialogueState) -> None:
+    """ConvLab's `booked` lists the receipts of the bookings that stand."""
+    state[DIALOGUE_STATE], state["booked"] = dialogue.dump(), {}
+    for booking in dialogue.standing():
+        state["booked"].setdefault(booking.domain, []).append(dict(booking.receipt))

@@ -1,5 +1,7 @@
 """Reading ConvLab's `state["history"]`, which whoever drives the dialogue writes."""
 
+import json
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,10 +11,10 @@ from mlbt_convlab.dst.act_text import in_words
 from mlbt_convlab.errors import TurnError
 
 _SYSTEM = ("sys", "system")
-_LOOK_BACK = 4
+_LOOK_BACK, _CHECKED = 4, 24
 
-Bookmark = list[list[Any]]
-"""The position and content of the last system turn that was read, then of the last user turn."""
+Bookmark = list[Any]
+"""The position and content of the last system turn that was read, then of the last user turn, then a checksum."""
 
 
 class Entry(NamedTuple):
@@ -62,7 +64,12 @@ def _entry(history: Sequence[Any], at: int) -> Entry:
 def system_text(said: Any) -> str:
     """A system turn as text, whether it was text, acts or ConvLab's opening "null"."""
     if isinstance(said, list | tuple):
-        return in_words([DialogueAct(*(str(part).lower() for part in act)) for act in said], by_user=False)
+        if not all(isinstance(act, list | tuple) and len(act) == len(DialogueAct._fields) for act in said):
+            raise TurnError(
+                f"A system turn must be text or acts of [intent, domain, slot, value], not {str(said)[:60]}"
+            )
+        lowered = [DialogueAct(*map(str.lower, map(str, act))) for act in said]
+        return in_words(lowered, by_user=False)
     return said if isinstance(said, str) and said != "null" else ""
 
 
@@ -75,27 +82,35 @@ def last_said(history: Sequence[Any], by_system: bool) -> tuple[int, Any]:
     return -1, None
 
 
+def _checksum(history: Sequence[Any], end: int) -> int:
+    """Tells a dialogue from another that has the same exchange at `end`."""
+    said = [_entry(history, at).said for at in range(max(end - _CHECKED, 0), end)]
+    return zlib.crc32(json.dumps(said, default=str).encode())
+
+
 def bookmark(history: Sequence[Any]) -> Bookmark:
     """Marks `history` as read up to its last user turn."""
     user_at, user_said = last_said(history, by_system=False)
     system_at, system_said = last_said(history[max(user_at - _LOOK_BACK, 0) : user_at], by_system=True)
     if system_at >= 0:
         system_at += max(user_at - _LOOK_BACK, 0)
-    return [[system_at, system_said], [user_at, user_said]]
+    return [[system_at, system_said], [user_at, user_said], _checksum(history, user_at)]
 
 
 def _is_marked(history: Sequence[Any], at: int, mark: Bookmark) -> bool:
     """Whether the marked user turn is at `at`, after the marked system turn if the history reaches back to it."""
-    (system_at, system_said), (user_at, user_said) = mark
+    (system_at, system_said), (user_at, user_said), *checksum = mark
     entry, before = _entry(history, at), at - (user_at - system_at)
     if entry.by_system or entry.said != user_said:
         return False
+    if at == user_at and checksum:
+        return checksum == [_checksum(history, at)]
     return system_at < 0 or not 0 <= before < at or _entry(history, before).said == system_said
 
 
 def _first_unread(history: Sequence[Any], mark: Bookmark) -> int | None:
     """A history may have lost its oldest turns since it was marked."""
-    _, (user_at, _) = mark
+    _, (user_at, _), *_ = mark
     latest = user_at if user_at < len(history) else len(history) - 2
     for at in range(latest, -1, -1):
         if _is_marked(history, at, mark):

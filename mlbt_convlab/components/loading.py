@@ -29,7 +29,13 @@ def _engine(folder: Path, device: str, written: float | None) -> Engine:
 def load_engine(
     model: ModelPath = None, device: object = None, tables: Mapping[str, TableSource] | None = None
 ) -> Engine:
-    """`tables` replace the model's own, domain by domain."""
+    """The engine for a model. Calls without `tables` share one.
+
+    Args:
+        model: A bundle's folder; None for the bundled model.
+        device: A torch device; None for the CPU.
+        tables: By domain, a file or a list of rows that replaces the model's table.
+    """
     folder = (BUNDLED if model is None else Path(model).expanduser()).resolve()
     written = (folder / WEIGHTS).stat().st_mtime if (folder / WEIGHTS).is_file() else None
     with _loading:
@@ -44,14 +50,17 @@ class EngineUser:
     """Holds a shared engine. A pickle has the dialogue and where the model is, and no weights."""
 
     def __init__(self, model: ModelPath, device: object, tables: Mapping[str, TableSource] | None) -> None:
+        """Load the engine, as `load_engine` does."""
         self.engine = load_engine(model, device, tables)
         rows = {domain: self.engine.database.tables[domain] for domain in tables or ()}
         self._source = (None if model is None else Path(model).expanduser().resolve(), device, rows)
         self.info_dict: dict[str, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
+        """Everything but the engine."""
         return {name: value for name, value in vars(self).items() if name != "engine"}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
+        """Load the engine again."""
         vars(self).update(saved)
         self.engine = load_engine(*self._source)

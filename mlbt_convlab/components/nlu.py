@@ -18,6 +18,9 @@ _load_tagger = cache(ActTagger)
 class MLBTNLU(NLU):
     """Acts from either speaker's text."""
 
+    # A pickle names the class through the package, whose import patches ConvLab.
+    __module__ = "mlbt_convlab"
+
     def __init__(self, model: ModelPath = None, device: object = None) -> None:
         """Load the model.
 

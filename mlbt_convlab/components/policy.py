@@ -10,7 +10,7 @@ from mlbt_convlab.components.history import last_said, system_text
 from mlbt_convlab.components.loading import EngineUser, ModelPath
 from mlbt_convlab.dialogue.acts import checked_acts
 from mlbt_convlab.dialogue.belief import filled, nested
-from mlbt_convlab.dialogue.bookings import BookingFunction
+from mlbt_convlab.dialogue.bookings import BookingFunction, BookingService, CancelFunction
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.dialogue.tables import TableSource
 from mlbt_convlab.dialogue.text import check_turn
@@ -24,13 +24,19 @@ def _latest_exchange(state: State) -> Exchange:
     _, user_said = last_said(history, by_system=False)
     _, system_said = last_said(history, by_system=True)
     acts = checked_acts(action) if isinstance(action, list | tuple) else []
-    text = next((said for said in (user_said, action) if isinstance(said, str)), in_words(acts, by_user=True))
+    texts = [said for said in (user_said, action) if isinstance(said, str)]
+    text = check_turn(texts[0] if texts else in_words(acts, by_user=True))
     belief = nested(filled(state["belief_state"]))
-    return Exchange(system_text(system_said or state.get("system_action")), check_turn(text), belief, acts or None)
+    return Exchange(
+        system_text(system_said or state.get("system_action")), text, belief, acts or None, is_paraphrase=not texts
+    )
 
 
 class MLBTPolicy(EngineUser, Policy):
     """State in, grounded acts out, behind any tracker. It remembers what it has offered and booked."""
+
+    # A pickle names the class through the package, whose import patches ConvLab.
+    __module__ = "mlbt_convlab"
 
     def __init__(
         self,
@@ -38,6 +44,8 @@ class MLBTPolicy(EngineUser, Policy):
         device: object = None,
         tables: Mapping[str, TableSource] | None = None,
         book: BookingFunction | None = None,
+        *,
+        cancel: CancelFunction | None = None,
     ) -> None:
         """Load a model.
 
@@ -46,10 +54,11 @@ class MLBTPolicy(EngineUser, Policy):
             device: A torch device; None for the CPU.
             tables: By domain, a file or a list of rows that replaces the model's table.
             book: The booking service; None for the simulated one.
+            cancel: Cancels what `book` made.
         """
         super().__init__(model, device, tables)
         self.engine.require_replies()
-        self._book = book
+        self._service = BookingService(book, cancel)
         self.init_session()
 
     def init_session(self, **_: object) -> None:
@@ -62,7 +71,12 @@ class MLBTPolicy(EngineUser, Policy):
         if len(state.get("history", ())) < self._history_length:
             self.init_session()
         dialogue = DialogueState.load(self._dialogue.dump())
-        acts = self.engine.decide(dialogue, _latest_exchange(state), self._book)
+        try:
+            acts = self.engine.decide(dialogue, _latest_exchange(state), self._service)
+        except BaseException:
+            if dialogue.statuses() != self._dialogue.statuses():
+                self._dialogue.adopt_bookings(dialogue)
+            raise
         self._dialogue, self._history_length = dialogue, len(state.get("history", ()))
         return list(map(list, acts))
 

@@ -18,6 +18,9 @@ from mlbt_convlab.dialogue.belief import Act
 class UnifiedRulePolicy(RulePolicy):
     """ConvLab's rule-based system policy, whose facts and bookings are of the entity that it last spoke of."""
 
+    # A pickle names the class through the package, whose import patches ConvLab.
+    __module__ = "mlbt_convlab"
+
     def __init__(self, model: ModelPath = None, device: object = None) -> None:
         """It has no network; `model` and `device` are accepted so that all five classes are built alike."""
         super().__init__(character="sys")

@@ -14,13 +14,24 @@ from mlbt_convlab.dialogue.text import check_turn
 class MLBTTracker(EngineUser, DST):
     """Text in; the belief state, the requests and the user's acts out. `state` holds the whole dialogue."""
 
+    # A pickle names the class through the package, whose import patches ConvLab.
+    __module__ = "mlbt_convlab"
+
     def __init__(
         self, model: ModelPath = None, device: object = None, tables: Mapping[str, TableSource] | None = None
     ) -> None:
+        """Load a model.
+
+        Args:
+            model: A bundle's folder; None for the bundled model.
+            device: A torch device; None for the CPU.
+            tables: By domain, a file or a list of rows that replaces the model's table.
+        """
         super().__init__(model, device, tables)
         self.init_session()
 
     def init_session(self, **_: object) -> None:
+        """Start a new dialogue."""
         self.state = conversation.new_state(self.engine.schema)
 
     def update(self, action: object = None) -> State:
@@ -32,6 +43,6 @@ class MLBTTracker(EngineUser, DST):
         return self.state
 
     def update_turn(self, sys_utt: str | None, user_utt: str) -> State:
-        """Take in the system's turn, None at the start, and the user's answer."""
+        """Take in the system's turn, None at the start, and the user's answer. Returns `state`."""
         self.state["history"] += [["sys", check_turn(sys_utt or "")], ["user", check_turn(user_utt)]]
         return self.update(user_utt)

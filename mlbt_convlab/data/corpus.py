@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from mlbt_convlab.compat.sources import dataset_path
 from mlbt_convlab.config import DataConfig
+from mlbt_convlab.data.archive import fingerprint
 from mlbt_convlab.data.dataset import Dataset, Dialogue, read_dataset
 from mlbt_convlab.data.examples import Corpus, Example
 from mlbt_convlab.dialogue.conventions import with_multiwoz_conventions
@@ -22,10 +23,15 @@ _LABELLING_CODE = (
     "nlg/act_parser.py",
     "policy/context.py",
     "policy/features.py",
+    "policy/ledger.py",
     "policy/mask.py",
     "policy/plans.py",
     "policy/query.py",
+    "compat/corpus_tables.py",
+    "data/archive.py",
     "data/corpus.py",
+    "data/dataset_tables.py",
+    "data/span_sources.py",
     "data/dataset.py",
     "data/delexicalisation.py",
     "data/examples.py",
@@ -37,7 +43,7 @@ _LABELLING_CODE = (
 def data_fingerprint(config: DataConfig) -> str:
     """Changes when the content of any of the data files does."""
     paths = [dataset_path(name) for name in (config.dataset, *config.tracker_extra)]
-    return hashlib.sha256(b"".join(map(read_bytes, paths))).hexdigest()
+    return hashlib.sha256(b"".join(map(fingerprint, paths))).hexdigest()
 
 
 def _cache_path(config: DataConfig) -> Path:

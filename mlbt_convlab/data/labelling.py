@@ -16,9 +16,10 @@ from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.schema import CHOICE, Schema
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.dialogue.text import normalise
+from mlbt_convlab.dialogue.understanding import Understanding
 from mlbt_convlab.dst.updates import add_system_turn, add_user_turn
 from mlbt_convlab.policy.features import policy_features
-from mlbt_convlab.policy.plans import Plan, apply_booking, asides, empty_plan
+from mlbt_convlab.policy.plans import Plan, aside, book_as_planned, empty_plan, other_domains
 
 _RARE_ACT_SHARE = 2e-4
 _LAST_QUESTION = re.compile(r"[^.?!]*\?\s*$")
@@ -75,10 +76,10 @@ def _untracked(schema: Schema) -> dict[str, list[str]]:
     return untracked
 
 
-def _act_out(plan: Plan, said: set[SystemAct]) -> set[SystemAct]:
+def _act_out(plan: Plan, state: DialogueState, said: set[SystemAct]) -> set[SystemAct]:
     """Book and record what the agent would have, had it chosen `said`. Returns the corrected acts."""
     plan.acts = plan.mask.complete(said)
-    apply_booking(plan)
+    book_as_planned(plan, state)
     plan.context.record(plan.acts)
     return plan.acts
 
@@ -104,7 +105,7 @@ class Labeller:
             add_user_turn(
                 state,
                 self._schema,
-                text=example.user,
+                turn=Understanding(text=example.user),
                 belief=example.state,
                 acts=[act for act in example.acts if act.domain in self._schema.slots],
                 domain=example.domain,
@@ -150,8 +151,8 @@ class Labeller:
             spans = self._finder.find(turn.reply, (), turn.state, example.domain)
             example.sentences = [TargetSentence(matched_reply(turn.reply, spans), [])]
             return
-        for aside in asides(self._database, state):
-            _act_out(aside, set())
+        for owed in filter(None, map(aside, other_domains(self._database, state))):
+            _act_out(owed, state, set())
         plan = empty_plan(self._database, state, example.domain)
         spans = self._finder.find(turn.reply, turn.reply_acts, turn.state, example.domain)
         sentences = self._delexicaliser.sentences(turn.reply, spans, turn.state, example.domain)
@@ -162,4 +163,4 @@ class Labeller:
         if said & {acts.NO_BOOK, acts.NO_OFFER} and plan.context.can_book:
             # The corpus's booking service fails at random; the agent learns of a failure from its own.
             said = {acts.BOOKED, acts.MORE}
-        example.plan = acts.labels(_act_out(plan, said))
+        example.plan = acts.labels(_act_out(plan, state, said))

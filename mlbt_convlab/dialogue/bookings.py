@@ -1,13 +1,20 @@
-"""Bookings: what one needs, how it is requested, and the simulated service that ConvLab's evaluator expects."""
+"""Bookings: what one needs, its life cycle, and the service that makes and cancels it."""
 
+import re
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
 
 from mlbt_convlab.dialogue.belief import is_specific
 from mlbt_convlab.dialogue.database import Database
-from mlbt_convlab.dialogue.schema import REFERENCE, Schema, SlotRole
-from mlbt_convlab.errors import MLBTError
+from mlbt_convlab.dialogue.schema import Schema, SlotRole, SlotSpec, SlotType
+from mlbt_convlab.dialogue.text import DAYS
+
+_COUNT = re.compile(r"[1-9]\d{0,2}")
+_TIME_OF_DAY = re.compile(r"([01]\d|2[0-3]):[0-5]\d|24:00")
+_TIMETABLE_TIME = re.compile(r"([01]\d|2[0-4]):[0-5]\d")
 
 
 @dataclass(frozen=True)
@@ -19,25 +26,97 @@ class BookingRequest:
         row: The entity's row in its table; None for a taxi.
         entity: The entity's values, by slot.
         details: The `book ...` slots, or a taxi's places and times.
+        replaces: What the function returned for the booking that this one changes, or None.
     """
 
     domain: str
     row: int | None
     entity: dict[str, str]
     details: dict[str, str]
+    replaces: Any = None
 
 
-@dataclass(frozen=True)
+BookingFunction = Callable[[BookingRequest], Any]
+"""Returns the reference (for a taxi, its `type` and `phone`), or None if the booking fails."""
+CancelFunction = Callable[[Any], object]
+"""Is given what the booking function returned, and returns whether it cancelled."""
+
+
+class BookingStatus(StrEnum):
+    """Where a booking is in its life."""
+
+    MADE = "made"
+    REPLACED = "replaced"
+    CANCELLED = "cancelled"
+
+
+@dataclass(kw_only=True)
 class Booking:
-    """A booking that the service made. `receipt` is what it returned, by slot."""
+    """A booking that the service made.
 
+    Attributes:
+        domain: Its domain.
+        row: Its entity; None for a taxi.
+        details: What it was made with.
+        receipt: What the user is to be told of the service's answer, by slot.
+        result: That answer, as the service gave it.
+        status: Whether it still stands.
+        is_change: Whether it took the place of another.
+        told: Whether a reply has given its present status.
+    """
+
+    domain: str
     row: int | None
     details: dict[str, str]
     receipt: dict[str, str]
+    result: Any = None
+    status: BookingStatus = BookingStatus.MADE
+    is_change: bool = False
+    told: bool = False
 
 
-BookingFunction = Callable[[BookingRequest], str | Mapping[str, str] | None]
-"""Returns the reference (for a taxi, its `type` and `phone`), or None if the booking fails."""
+@dataclass(kw_only=True)
+class Proposal:
+    """A booking, a change or a cancellation that has not been carried out.
+
+    Attributes:
+        domain: Its domain.
+        row: The entity to book.
+        details: The details to book it with.
+        replaces: The place, among the dialogue's bookings, of the one that it changes.
+        cancels: The places of the bookings to cancel. A cancellation books nothing.
+        repeated: Whether it has been read back twice.
+    """
+
+    domain: str
+    row: int | None = None
+    details: dict[str, str] = field(default_factory=dict)
+    replaces: int | None = None
+    cancels: list[int] = field(default_factory=list)
+    repeated: bool = False
+
+
+@dataclass(frozen=True)
+class BookingService:
+    """The user's functions. With no `book`, both are simulated; with `book` alone, nothing can be cancelled."""
+
+    book: BookingFunction | None = None
+    cancel: CancelFunction | None = None
+
+    @property
+    def can_cancel(self) -> bool:
+        """Whether there is a way to cancel what `book` makes."""
+        return self.cancel is not None or self.book is None
+
+
+def is_valid(spec: SlotSpec, value: str) -> bool:
+    """Whether a booking can be made with `value` in a slot that `spec` describes."""
+    if spec.type is SlotType.NUMBER:
+        return bool(_COUNT.fullmatch(value))
+    if spec.type is SlotType.TIME:
+        # Timetables write the first hour after midnight as 24.
+        return bool((_TIMETABLE_TIME if spec.is_bound else _TIME_OF_DAY).fullmatch(value))
+    return value.lower() in DAYS if spec.type is SlotType.DAY else is_specific(value)
 
 
 def detail_slots(schema: Schema, domain: str) -> list[str]:
@@ -46,17 +125,18 @@ def detail_slots(schema: Schema, domain: str) -> list[str]:
 
 
 def booking_details(schema: Schema, domain: str, values: Mapping[str, str]) -> dict[str, str]:
-    """The details among one domain's tracked `values`."""
-    return {slot: values[slot] for slot in detail_slots(schema, domain) if is_specific(values.get(slot, ""))}
+    """The valid details among one domain's tracked `values`."""
+    slots = [slot for slot in detail_slots(schema, domain) if slot in values]
+    return {slot: values[slot] for slot in slots if is_valid(schema.slot(slot), values[slot])}
 
 
 def missing_details(schema: Schema, domain: str, values: Mapping[str, str]) -> list[str]:
     """The slots that the user must still give before a booking. A journey needs both places and one time."""
+    given = booking_details(schema, domain, values)
     if not schema.domain(domain).on_demand:
-        return [slot for slot in schema.booking_slots(domain) if not is_specific(values.get(slot, ""))]
-    missing = [slot for slot in schema.places(domain) if not values.get(slot)]
-    times = schema.bounds(domain)
-    return missing if any(values.get(slot) for slot in times) else missing + times[:1]
+        return [slot for slot in schema.booking_slots(domain) if slot not in given]
+    missing, times = [slot for slot in schema.places(domain) if slot not in given], schema.bounds(domain)
+    return missing if given.keys() & set(times) else missing + times[:1]
 
 
 def simulated_booking(database: Database, request: BookingRequest) -> str | dict[str, str] | None:
@@ -68,19 +148,22 @@ def simulated_booking(database: Database, request: BookingRequest) -> str | dict
         return None
     number = zlib.crc32(repr(sorted(request.details.items())).encode())
     # Ofcom keeps 07700 900000 to 900999 for fiction, so no real person has these numbers.
-    phones = dict.fromkeys(
-        database.schema.slots_with_role(request.domain, SlotRole.CONTACT), f"07700900{number % 1000:03}"
-    )
-    return vehicles[number % len(vehicles)] | phones
+    phone = f"07700900{number % 1000:03}"
+    contacts = database.schema.slots_with_role(request.domain, SlotRole.CONTACT)
+    return vehicles[number % len(vehicles)] | dict.fromkeys(contacts, phone)
 
 
-def make_booking(schema: Schema, book: BookingFunction, request: BookingRequest) -> dict[str, str] | None:
-    """Call the service. Returns the receipt, by slot, or None if it refused."""
-    result = book(request)
-    if not result:
-        return None
-    receipt = dict(result) if isinstance(result, Mapping) else {REFERENCE: result}
-    slots = schema.receipt_slots(request.domain)
-    if not all(isinstance(receipt.get(slot), str) and receipt[slot] for slot in slots):
-        raise MLBTError(f"A {request.domain} booking must return {' and '.join(slots)} as text, not {result!r}")
-    return {slot: receipt[slot] for slot in slots}
+def is_refusal(result: object) -> bool:
+    """Whether the booking function's answer means that it booked nothing: None, False, or empty."""
+    return result is None or result is False or (isinstance(result, str | Mapping) and not result)
+
+
+def read_receipt(schema: Schema, domain: str, result: object) -> dict[str, str]:
+    """As much of a receipt as the booking function's answer `result` holds. It never raises."""
+    slots, receipt = schema.receipt_slots(domain), {}
+    given = result if isinstance(result, Mapping) else dict.fromkeys(slots if len(slots) == 1 else (), result)
+    for slot in slots:
+        value = next((given[name] for name in (slot, *schema.slot(slot).synonyms) if name in given), None)
+        if isinstance(value, str | int) and not isinstance(value, bool) and str(value).strip():
+            receipt[slot] = " ".join(str(value).split())
+    return receipt

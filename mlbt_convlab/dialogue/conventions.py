@@ -30,11 +30,13 @@ class TableRepair:
     """What one of a corpus's own tables lacks.
 
     Attributes:
+        landmark: A value that only the corpus's own table holds.
         defaults: The values of columns that its rows leave out.
         respelt: From misspelt values to the right ones.
         parts: For a file that lists the parts of values instead of rows, those lists.
     """
 
+    landmark: str = ""
     defaults: dict[str, str] = field(default_factory=dict)
     respelt: dict[str, str] = field(default_factory=dict)
     parts: dict[str, list[str]] = field(default_factory=dict)

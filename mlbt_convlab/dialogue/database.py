@@ -19,7 +19,12 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 def _magnitude(spec: SlotSpec, value: str) -> float | None:
-    """Minutes since midnight for a time, else the first number in `value`."""
+    """Minutes since midnight for a time, the place on its scale for a category, else the first number in `value`."""
+    if spec.scale:
+        keys = list(map(spec.key, spec.scale))
+        return keys.index(spec.key(value)) if spec.key(value) in keys else None
+    if spec.type is SlotType.AMOUNT and value.startswith("free"):
+        return 0
     if spec.type is SlotType.TIME:
         return minutes(value)
     number = _NUMBER.search(value)

@@ -20,12 +20,19 @@ tracked:
   hospital: [department]
 
 domain_specs:
+  attraction:
+    nouns: [sight]
+  restaurant:
+    nouns: [table, dinner, lunch, meal]
   hotel:
+    nouns: [room, guesthouse, guest house, accommodation, lodging]
     called_by_kind: [guesthouse]
   taxi:
+    nouns: [cab]
     on_demand: true
     receipt: [type, phone]
   train:
+    nouns: [ticket]
     needed_to_offer: [departure, destination, day]
     pointer_buckets: [1, 3, 6, 11, 41]
 
@@ -72,18 +79,21 @@ slot_specs:
     value_pattern: \b\d+ minutes?\b
   stars:
     type: number
-    synonyms: [star rating, rating]
+    synonyms: [star rating]
+    units: [star]
     question_cue: stars?|rating
     value_pattern: \b(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|zero)(?=[ -]stars?\b)
   book people:
     type: number
     role: detail
+    units: [people, person, ppl, pax, guest, adult, child, children, kid, diner, passenger, ticket, seat, of us]
     question_cue: how many(?! (nights|days|stars))|number of (people|tickets|guests)|size
     value_pattern: "\\b(?:\\d+|one|two|three|four|five|six|seven|eight|nine|ten|zero)\
       (?= (?:people|person|guests?|adults?|(?:train )?tickets?|seats?)\\b)"
   book stay:
     type: number
     role: detail
+    units: [night, nt, day]
     question_cue: many (nights|days)|how long|length|number of (nights|days)|shorter
     value_pattern: \b(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|zero)(?= (?:nights?|days?)\b)
   choice:
@@ -114,7 +124,11 @@ slot_specs:
   price range:
     type: category
     synonyms: [price, price level, price band, budget]
-    value_synonyms: {moderately: moderate, moderately priced: moderate, moderate priced: moderate}
+    value_synonyms:
+      moderately: moderate
+      moderately priced: moderate
+      moderate priced: moderate
+    scale: [free, cheap, moderate, expensive]
     question_cue: price|budget
   food:
     type: category
@@ -203,10 +217,13 @@ lexicon:
 # What the corpus's own tables lack or misspell. ConvLab's database.py adds the same.
 table_repairs:
   hospital:
+    landmark: "01223216297"
     defaults: {address: "hills rd , cambridge", postcode: cb20qq}
   police:
+    landmark: "01223358966"
     defaults: {postcode: cb11jg}
   attraction:
+    landmark: mutliple sports
     respelt: {mutliple sports: multiple sports}
   taxi:
     # The corpus's file is not valid JSON. It lists these colours and makes instead of rows.

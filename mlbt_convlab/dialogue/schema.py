@@ -56,8 +56,10 @@ class SlotSpec:
         role: What it does in a search or a booking.
         open: Whether users give values that no list holds.
         synonyms: Other names for the slot, such as a table's headers.
+        units: For a number, the words that follow it, in the singular.
         value_synonyms: From other spellings of a value to the table's.
         display: From the table's spelling of a value to the one that a reply uses.
+        scale: For a category whose values have an order, those values from the least to the greatest.
         capitalised: A pattern for the values that a reply capitalises.
         earliest: For a time, the one before which an hour is taken to be after noon.
         question_cue: A pattern for how the system asks for the slot. Empty means its name.
@@ -70,8 +72,10 @@ class SlotSpec:
     role: SlotRole = SlotRole.ATTRIBUTE
     open: bool = False
     synonyms: list[str] = field(default_factory=list)
+    units: list[str] = field(default_factory=list)
     value_synonyms: dict[str, str] = field(default_factory=dict)
     display: dict[str, str] = field(default_factory=dict)
+    scale: list[str] = field(default_factory=list)
     capitalised: str = ""
     earliest: str = ""
     question_cue: str = ""
@@ -106,6 +110,7 @@ class DomainSpec:
     """How a domain is searched and booked.
 
     Attributes:
+        nouns: What else users call the domain, or a booking in it.
         on_demand: Whether a booking is for a journey, with no entity to choose.
         receipt: What a booking tells the user, where that is not a reference.
         needed_to_offer: The slots without which no single entity is worth offering.
@@ -113,6 +118,7 @@ class DomainSpec:
         called_by_kind: The kinds of entity that a reply does not call by the domain's name.
     """
 
+    nouns: list[str] = field(default_factory=list)
     on_demand: bool = False
     receipt: list[str] = field(default_factory=list)
     needed_to_offer: list[str] = field(default_factory=list)

@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from mlbt_convlab.dialogue.acts import DialogueAct
 from mlbt_convlab.dialogue.belief import Belief
-from mlbt_convlab.dialogue.bookings import Booking
+from mlbt_convlab.dialogue.bookings import Booking, BookingStatus, Proposal
+from mlbt_convlab.dialogue.constraints import Constraint
+from mlbt_convlab.dialogue.names import Mention
+from mlbt_convlab.dialogue.schema import REFERENCE
+from mlbt_convlab.dialogue.understanding import Understanding
 from mlbt_convlab.errors import MLBTError
 
 FORMAT_VERSION = 2
@@ -19,7 +23,9 @@ class DomainState:
     """What has been said and done in one domain.
 
     Attributes:
+        constraints: Exclusions, and bounds that differ from their slot's usual meaning. The belief has the rest.
         focus: The row of the entity that the dialogue is about.
+        chosen: The row that the user picked. It stands in for the search until that changes.
         named: Whether the agent has named the focus since the search last changed.
         ever_named: Whether it has named any entity of the domain.
         by_name: Whether the user's latest constraint is a name, which then outranks the others.
@@ -28,12 +34,20 @@ class DomainState:
         asked: The slots that the agent has asked for and not been told.
         booking_offered: Whether the agent has offered to book the focus.
         booking_declined: Whether the user has said that they want no booking.
-        booking: The latest booking.
+        ordered: Whether the user has ordered a booking that still lacks something.
+        enquired: Whether the details came up in a question, and have not been ordered since.
+        changing: Whether the agent has asked what to change in a booking.
+        doubtful: The slots whose values the user has neither stated plainly nor confirmed.
         changed: The slots that the user's latest turn changed.
-        mentioned: The slots that the user's latest turn stated, changed or not.
+        mentioned: The slots that it informed, changed or not.
+        stated: The slots whose values it spelt out plainly.
+        answered: Those of its slots that the agent had asked for.
+        chose: Whether it picked or named an entity.
     """
 
+    constraints: list[Constraint] = field(default_factory=list)
     focus: int | None = None
+    chosen: int | None = None
     named: bool = False
     ever_named: bool = False
     by_name: bool = False
@@ -42,9 +56,19 @@ class DomainState:
     asked: list[str] = field(default_factory=list)
     booking_offered: bool = False
     booking_declined: bool = False
-    booking: Booking | None = None
+    ordered: bool = False
+    enquired: bool = False
+    changing: bool = False
+    doubtful: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     mentioned: list[str] = field(default_factory=list)
+    stated: list[str] = field(default_factory=list)
+    answered: list[str] = field(default_factory=list)
+    chose: bool = False
+
+    def name(self, row: int | None) -> None:
+        """Note that the agent has named the entity in `row`."""
+        self.focus, self.named, self.ever_named = row, True, True
 
 
 @dataclass(kw_only=True)
@@ -59,7 +83,13 @@ class DialogueState:
         domain: The domain of that turn.
         previous_domain: The domain of the turn before it.
         domains: The state of each domain that has come up.
+        bookings: Every booking that the service has made, oldest first.
+        proposal: What the last reply read back.
+        options: The entities that the agent last listed or asked the user to choose among.
+        awaits_choice: Whether the user has yet to pick one of them.
+        last_reply: The text of the agent's last reply.
         gate: The progressive gate's last output, `[tracked pairs, 3]`.
+        turn: What was understood of the user's latest turn.
     """
 
     belief: Belief = field(default_factory=dict)
@@ -69,7 +99,13 @@ class DialogueState:
     domain: str = ""
     previous_domain: str = ""
     domains: dict[str, DomainState] = field(default_factory=dict)
+    bookings: list[Booking] = field(default_factory=list)
+    proposal: Proposal | None = None
+    options: list[Mention] = field(default_factory=list)
+    awaits_choice: bool = False
+    last_reply: str = ""
     gate: list[list[float]] = field(default_factory=list)
+    turn: Annotated[Understanding, Field(exclude=True)] = field(default_factory=Understanding)
 
     def of(self, domain: str) -> DomainState:
         """The state of `domain`, which starts empty."""
@@ -77,13 +113,35 @@ class DialogueState:
             self.domains[domain] = DomainState()
         return self.domains[domain]
 
+    def standing(self, domain: str | None = None) -> list[Booking]:
+        """The bookings that are neither cancelled nor replaced, oldest first; those of `domain` if it is given."""
+        return [one for one in self.bookings if one.status is BookingStatus.MADE and domain in (None, one.domain)]
+
+    def place_of(self, booking: Booking) -> int:
+        """Where `booking` is among the dialogue's."""
+        return next(at for at, one in enumerate(self.bookings) if one is booking)
+
+    def statuses(self) -> list[BookingStatus]:
+        """The status of each booking. It changes whenever the service does anything."""
+        return [booking.status for booking in self.bookings]
+
+    def adopt_bookings(self, failed: "DialogueState") -> None:
+        """Take over the bookings of a turn from this state that `failed`, so that the next reply tells them."""
+        known = self.statuses()
+        for place, booking in enumerate(failed.bookings):
+            booking.told = place < len(known) and booking.status is known[place] and self.bookings[place].told
+        self.bookings, self.proposal = failed.bookings, None
+
     def dump(self) -> dict[str, Any]:
-        """The state as JSON's types, sharing nothing with it."""
-        return {"format_version": FORMAT_VERSION, **_adapter().dump_python(self, mode="json")}
+        """The state in JSON's types. Only what the booking function returned stays as it is."""
+        saved = _adapter().dump_python(self, mode="json", exclude={"bookings": {"__all__": {"result"}}})
+        for entry, booking in zip(saved["bookings"], self.bookings, strict=True):
+            entry["result"] = booking.result
+        return {"format_version": FORMAT_VERSION, **saved}
 
     @classmethod
     def load(cls, saved: dict[str, Any]) -> "DialogueState":
-        """The inverse of `dump`, for every format so far. It shares nothing with `saved`."""
+        """The inverse of `dump`, for every format so far. A turn can change the result and leave `saved` whole."""
         version = saved.get("format_version", 1)
         if version > FORMAT_VERSION:
             raise MLBTError(f"The saved dialogue has format version {version}; upgrade mlbt-convlab to open it")
@@ -99,5 +157,10 @@ def _adapter() -> TypeAdapter[DialogueState]:
 
 
 def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
-    domains = {domain: topic | {"booking": topic["booked"] or None} for domain, topic in saved["topics"].items()}
-    return saved | {"domains": domains}
+    """It kept each domain's latest booking. The service had returned its reference, or a taxi's whole receipt."""
+    bookings = []
+    for domain, topic in saved["topics"].items():
+        if booked := topic["booked"]:
+            result = booked["receipt"].get(REFERENCE, dict(booked["receipt"]))
+            bookings.append(booked | {"domain": domain, "result": result, "told": True})
+    return saved | {"domains": saved["topics"], "bookings": bookings}

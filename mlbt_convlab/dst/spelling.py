@@ -36,7 +36,10 @@ class Speller:
     """Knows the usual spelling of each slot's values."""
 
     def __init__(
-        self, schema: Schema, values: Mapping[str, Mapping[str, Sequence[str]]], is_word: Callable[[str], bool]
+        self,
+        schema: Schema,
+        values: Mapping[str, Mapping[str, Sequence[str]]],
+        is_word: Callable[[str], bool],
     ) -> None:
         """`values` are the spellings by domain and slot, commonest first. `is_word` tells English from slips."""
         self._schema, self._is_word = schema, is_word

@@ -1,22 +1,29 @@
-"""Running the network on a user's turn, and reading the next belief state off its gate and value decoder."""
+"""Tracking a user's turn: link it, run the network, and ground what the network predicts."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from mlbt_convlab.dialogue.acts import INFORM, REQUEST, DialogueAct
-from mlbt_convlab.dialogue.belief import DONTCARE, Belief, Pair, changed_pairs, filled, nested
+from mlbt_convlab.dialogue.belief import Belief, changed_pairs, filled, nested
+from mlbt_convlab.dialogue.database import Database
+from mlbt_convlab.dialogue.intents import Intent
+from mlbt_convlab.dialogue.schema import SlotType
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.dialogue.text import passages
+from mlbt_convlab.dialogue.understanding import LIKELY, InvalidValue, Understanding
+from mlbt_convlab.dst.cues import intents_from_words
+from mlbt_convlab.dst.draft import Draft
+from mlbt_convlab.dst.grounding import ground
+from mlbt_convlab.dst.linking import Link, Linker
+from mlbt_convlab.dst.mentions import MentionFinder
+from mlbt_convlab.dst.reading import Gate, Prediction, TurnReader
+from mlbt_convlab.dst.requests import asked_slots, ground_requests
 from mlbt_convlab.dst.spelling import Speller, with_possessive
-from mlbt_convlab.model import sequence
+from mlbt_convlab.dst.utterance import Utterance
 from mlbt_convlab.model.bundle import ModelSpec
-from mlbt_convlab.model.inputs import Tokens, observe, stacked
-from mlbt_convlab.model.runtime import Array, Runtime, TrackerOutput
-from mlbt_convlab.model.search import greedy
-from mlbt_convlab.model.vocabulary import NO_VALUE
+from mlbt_convlab.model.inputs import Observation, observe
+from mlbt_convlab.model.runtime import Runtime, TrackerOutput
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,137 +35,151 @@ class StateUpdate:
         acts: The user's acts.
         domain: Its domain.
         gate: The progressive gate's output, for the next turn.
+        turn: All else that was understood.
     """
 
     belief: Belief
     acts: list[DialogueAct]
     domain: str
-    gate: list[list[float]]
+    gate: Gate
+    turn: Understanding
 
 
 class StateTracker:
     """Tracks batches of turns, and changes no state."""
 
-    def __init__(self, spec: ModelSpec, runtime: Runtime, decode_all: bool = False) -> None:
-        """`decode_all` writes a value for every slot and uses the gate only afterwards, to measure what it saves."""
-        self._runtime, self._encoder, self._schema = runtime, spec.encoder, spec.schema
-        self._gate = spec.config.network.gate
-        self._decode_all = decode_all or self._gate == "none"
-        self._max_tokens = spec.config.decoding.max_value_tokens
-        self._speller = Speller(spec.schema, spec.vocabulary.values, self._encoder.is_word)
-        self._act_labels = sequence.user_act_labels(self._schema)
-        self._no_gate = np.zeros((len(self._schema.pairs), sequence.DECODE + 1), np.float32)
+    def __init__(self, spec: ModelSpec, runtime: Runtime, database: Database, decode_all: bool = False) -> None:
+        """Track with the model that `spec` describes and `runtime` runs. `decode_all` is the `TurnReader`'s."""
+        self._schema, self._database = spec.schema, database
+        self._reader, self._finder = TurnReader(spec, runtime, decode_all), MentionFinder(spec.schema)
+        self._linker = Linker(database, spec.encoder.is_word)
+        self._speller = Speller(
+            spec.schema, spec.vocabulary.values, lambda word: spec.encoder.is_word(word) or self._linker.knows(word)
+        )
+        self._nouns = {
+            domain: re.compile(rf"\b(?:{'|'.join(map(re.escape, [domain, *spec.schema.domain(domain).nouns]))})s?\b")
+            for domain in spec.schema.domains
+        }
 
-    def track(self, states: Sequence[DialogueState], texts: Sequence[str]) -> tuple[TrackerOutput, list[StateUpdate]]:
-        """Read each dialogue's normalised turn. A long one is read a passage at a time.
+    def track(
+        self, states: Sequence[DialogueState], utterances: Sequence[Utterance]
+    ) -> tuple[TrackerOutput, list[StateUpdate]]:
+        """Read each dialogue's turn. A long one is read a passage at a time.
 
         Returns:
             The network's output for each turn's last passage, and each turn's update.
         """
-        drafts, last_passages, earlier_acts = [], [], []
-        for state, text in zip(states, texts, strict=True):
-            *leading, last = passages(text)
-            acts = []
+        drafts, last_passages, earlier = [], [], []
+        for state, utterance in zip(states, utterances, strict=True):
+            *leading, last = (replace(utterance, text=text) for text in passages(utterance.text))
+            updates = []
             for passage in leading:
                 _, (update,) = self._track_passages([state], [passage])
                 state = replace(state, belief=update.belief, domain=update.domain, gate=update.gate)
-                acts += update.acts
+                updates.append(update)
             drafts.append(state)
             last_passages.append(last)
-            earlier_acts.append(acts)
+            earlier.append(updates)
         output, updates = self._track_passages(drafts, last_passages)
-        merged = [replace(one, acts=_latest(acts + one.acts)) for one, acts in zip(updates, earlier_acts, strict=True)]
-        return output, merged
+        return output, list(map(_merged, earlier, updates))
 
     def _track_passages(
-        self, states: Sequence[DialogueState], texts: Sequence[str]
+        self, states: Sequence[DialogueState], utterances: Sequence[Utterance]
     ) -> tuple[TrackerOutput, list[StateUpdate]]:
-        output = self._run_network(states, texts)
-        choices = output.gate.argmax(2) if self._gate != "none" else np.full(output.gate.shape[:2], sequence.DECODE)
-        values = self._decode_values(output, (choices == sequence.DECODE) | self._decode_all)
-        updates = []
-        for row, (state, text) in enumerate(zip(states, texts, strict=True)):
-            if not any(map(str.isalnum, text)):
-                updates.append(StateUpdate(belief=state.belief, acts=[], domain=state.domain, gate=state.gate))
-                continue
-            before = filled(state.belief)
-            after = self._next_values(before, choices[row].tolist(), values[row], text)
-            acts = self._user_acts(output, row, before, after)
-            domain = self._domain(output, row, state, text, acts)
-            gate = output.gate[row].tolist() if self._gate == "progressive" else []
-            updates.append(StateUpdate(belief=nested(after), acts=acts, domain=domain, gate=gate))
-        return output, updates
+        utterances = [replace(utterance, text=self._speller.correct(utterance.text)) for utterance in utterances]
+        links = [self._linker.link(utterance.text) for utterance in utterances]
+        observations = list(map(self._observe, states, utterances, links))
+        output, predictions = self._reader.read(observations, [state.gate for state in states])
+        return output, list(map(self._update, states, utterances, links, predictions))
 
-    def _run_network(self, states: Sequence[DialogueState], texts: Sequence[str]) -> TrackerOutput:
-        encoded = [
-            self._encoder.encode(observe(state, self._speller.correct(text)))
-            for state, text in zip(states, texts, strict=True)
-        ]
-        previous_gate = np.array([state.gate or self._no_gate for state in states], np.float32)
-        memory, slots, *heads = self._runtime.read(encoded, previous_gate)
-        tokens, segments, _ = stacked(encoded)
-        gate, requests, user_acts, domain = map(self._runtime.numpy, heads)
-        return TrackerOutput(
-            memory=memory,
-            slots=slots,
-            tokens=tokens,
-            segments=segments,
-            gate=gate,
-            requests=requests,
-            user_acts=user_acts,
-            domain=domain,
+    def _observe(self, state: DialogueState, utterance: Utterance, links: Sequence[Link]) -> Observation:
+        seen = observe(state, utterance.text)
+        seen.system_links = [link.span for link in self._linker.link(seen.history[-1])]
+        seen.user_links = [link.span for link in links]
+        return seen
+
+    def _understand(self, utterance: Utterance, links: Sequence[Link], prediction: Prediction) -> Understanding:
+        text, probabilities = utterance.text, prediction.intents
+        unlinked = text
+        for link in links:
+            if self._schema.slot(link.targets[0].slot).type is SlotType.NAME:
+                unlinked = unlinked.replace(text[link.start : link.end], "")
+        return Understanding(
+            text=text,
+            intents=intents_from_words(text) if probabilities is None else {one: probabilities[one] for one in Intent},
+            mentions=self._finder.find(utterance, links, prediction.roles),
+            domains=[domain for domain, noun in self._nouns.items() if noun.search(unlinked)],
+            requests=asked_slots(prediction),
+            invalid=[InvalidValue(SlotType.DAY, words) for words in utterance.invalid_dates],
         )
 
-    def _decode_values(self, output: TrackerOutput, wanted: NDArray[np.bool_]) -> list[dict[int, str]]:
-        """For each turn, the values of the pairs that `wanted` `[batch, tracked pairs]` marks."""
-        values: list[dict[int, str]] = [{} for _ in wanted]
-        rows, pairs = np.nonzero(wanted)
-        output.decoded = len(rows)
+    def _update(
+        self, state: DialogueState, utterance: Utterance, links: Sequence[Link], prediction: Prediction
+    ) -> StateUpdate:
+        if not any(map(str.isalnum, utterance.text)):
+            return StateUpdate(belief=state.belief, acts=[], domain=state.domain, gate=state.gate, turn=Understanding())
+        before = filled(state.belief)
+        values = dict(before)
+        for pair, value in prediction.values.items():
+            values[pair] = self._speller.spell(pair, with_possessive(value, utterance.text))
+        draft = Draft(
+            database=self._database,
+            state=state,
+            before=before,
+            values={pair: value for pair, value in values.items() if value},
+            domain=prediction.domain,
+            turn=self._understand(utterance, links, prediction),
+            spell=self._speller.spell,
+        )
+        _follow_domain_noun(draft, prediction)
+        ground(draft)
+        acts = self._informs(draft, prediction) + ground_requests(draft, prediction)
+        return StateUpdate(
+            belief=nested(draft.values), acts=acts, domain=draft.domain, gate=prediction.gate, turn=draft.turn
+        )
 
-        def step(tokens: Tokens, state: list[Array]) -> tuple[Tokens, list[Array]]:
-            slots, hidden, turns = state
-            tokens, hidden = self._runtime.run("value", tokens, slots, hidden, turns, output.memory, output.tokens)
-            return self._runtime.numpy(tokens), [slots, hidden, turns]
-
-        if len(rows):
-            slots = output.slots[rows, pairs]
-            written = greedy(step, [slots, slots, rows], self._encoder.start, self._encoder.end, self._max_tokens + 1)
-            for row, pair, ids in zip(rows.tolist(), pairs.tolist(), written, strict=True):
-                values[row][pair] = self._encoder.text(ids)
-        return values
-
-    def _next_values(
-        self, before: dict[Pair, str], choices: list[int], decoded: dict[int, str], text: str
-    ) -> dict[Pair, str]:
-        after = dict(before)
-        for index, (pair, choice) in enumerate(zip(self._schema.pairs, choices, strict=True)):
-            if choice == sequence.ANY:
-                after[pair] = DONTCARE
-            elif choice == sequence.EMPTY or (choice == sequence.DECODE and decoded[index] == NO_VALUE):
-                after.pop(pair, None)
-            elif choice == sequence.DECODE and decoded[index]:
-                after[pair] = self._speller.spell(pair, with_possessive(decoded[index], text))
-        return after
-
-    def _user_acts(
-        self, output: TrackerOutput, row: int, before: dict[Pair, str], after: dict[Pair, str]
-    ) -> list[DialogueAct]:
-        changes = [DialogueAct(INFORM, *pair) for pair in changed_pairs(before, after)]
-        predicted = [self._act_labels[index] for index in np.flatnonzero(output.user_acts[row] > 0)]
+    def _informs(self, draft: Draft, prediction: Prediction) -> list[DialogueAct]:
+        """The acts other than requests. A value that grounding refused is not informed."""
+        changes = [DialogueAct(INFORM, *pair) for pair in changed_pairs(draft.before, draft.values)]
         acts = []
-        for act in dict.fromkeys(changes + predicted):
-            value = after.get((act.domain, act.slot), "")
-            if value or act.slot not in self._schema.tracked.get(act.domain, ()):
-                acts.append(act._replace(value=value))
-        requested = np.flatnonzero(output.requests[row] > 0)
-        return acts + [DialogueAct(REQUEST, *self._schema.request_pairs[index], "?") for index in requested]
-
-    def _domain(self, output: TrackerOutput, row: int, state: DialogueState, text: str, acts: list[DialogueAct]) -> str:
-        """The network's choice, unless it understood nothing and the user names a domain that is new."""
-        named = [domain for domain in self._schema.domains if domain in text and domain not in state.domains]
-        return named[0] if len(named) == 1 and not acts else self._schema.domains[output.domain[row].argmax()]
+        for act in dict.fromkeys(changes + [act for act in prediction.acts if act.intent != REQUEST]):
+            pair = act.domain, act.slot
+            was_refused = act not in changes and prediction.values.get(pair, "") not in ("", draft.values.get(pair))
+            if act.slot not in self._schema.tracked.get(act.domain, ()):
+                acts.append(act)
+            elif pair in draft.values and (not was_refused or draft.evidence(pair, draft.values[pair])):
+                acts.append(act._replace(value=draft.values[pair]))
+        return acts
 
 
-def _latest(acts: list[DialogueAct]) -> list[DialogueAct]:
-    """`acts`, with only the last value that each slot was given."""
-    return list({act._replace(value=""): act for act in acts}.values())
+def _follow_domain_noun(draft: Draft, prediction: Prediction) -> None:
+    """The one domain that the user calls by a noun outranks the network's, if the turn sets no value there."""
+    nouns, turn = draft.turn.domains, draft.turn
+    if len(nouns) != 1 or any(domain == draft.domain for domain, _ in draft.new_values()):
+        return
+    is_new = nouns[0] in turn.text and nouns[0] not in draft.state.domains
+    has_no_acts = not any(act.intent != REQUEST for act in prediction.acts)
+    if (is_new and has_no_acts and not turn.has(Intent.UNKNOWN, Intent.CHAT)) or turn.has(Intent.CANCEL, Intent.RECAP):
+        draft.domain = nouns[0]
+
+
+def _merged(earlier: list[StateUpdate], last: StateUpdate) -> StateUpdate:
+    """A long turn does what any of its passages does, but nothing in it is sure."""
+    if not earlier:
+        return last
+    acts: dict[DialogueAct, DialogueAct] = {}
+    turn = replace(last.turn)
+    for update in [*earlier, last]:
+        acts |= {act._replace(value=""): act for act in update.acts}
+    for other in (update.turn for update in earlier):
+        intents = {*turn.intents, *other.intents}
+        turn.intents = {one: min(max(turn.probability(one), other.probability(one)), LIKELY) for one in intents}
+        turn.entities, turn.requests = other.entities + turn.entities, other.requests + turn.requests
+        turn.stated = other.stated | turn.stated
+        turn.doubts, turn.invalid = other.doubts | turn.doubts, other.invalid + turn.invalid
+        turn.constraints, turn.unknown_name = (
+            other.constraints | turn.constraints,
+            turn.unknown_name or other.unknown_name,
+        )
+    turn.text, turn.mentions = " ".join(update.turn.text for update in [*earlier, last]), []
+    return replace(last, acts=list(acts.values()), turn=turn)

@@ -4,16 +4,19 @@ import re
 
 from mlbt_convlab.dialogue.acts import INFORM, NOT_BOOK, REQUEST, DialogueAct
 from mlbt_convlab.dialogue.belief import Belief, changed_pairs, filled
+from mlbt_convlab.dialogue.constraints import Operator
 from mlbt_convlab.dialogue.database import Database
+from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import NAME, Schema, SlotRole
 from mlbt_convlab.dialogue.state import DialogueState, DomainState
+from mlbt_convlab.dialogue.understanding import Understanding
 
 _KEPT_UTTERANCES = 44
 _WANTS_ANOTHER = re.compile(
     r"\b(another|a different|any other|some other) (one|options?|places?|suggestions?|choices?|recommendations?)\b"
     r"|\b(suggest|recommend) (something else|another)\b|\b(don't|do not) (like|want) (that|this)\b"
 )
-_DECLINES_BOOKING = re.compile(
+DECLINES_BOOKING = re.compile(
     r"(\bno need|(n't|\bnot) (need|want|looking|ready|interested)|\b(do not"
     r"|(?<!why )don't)(?= book)) (\w+ ){0,4}(book|reserv)"
 )
@@ -28,52 +31,103 @@ def add_system_turn(state: DialogueState, text: str, database: Database) -> None
 
 
 def add_user_turn(
-    state: DialogueState, schema: Schema, *, text: str, belief: Belief, acts: list[DialogueAct], domain: str
+    state: DialogueState, schema: Schema, *, turn: Understanding, belief: Belief, acts: list[DialogueAct], domain: str
 ) -> None:
     """Note a user's turn.
 
     Args:
         state: The state to change.
         schema: What the slots mean.
-        text: The normalised turn.
+        turn: What was understood of it. A corpus's turn has only its text.
         belief: The belief state after it.
         acts: Its acts.
         domain: Its domain, or "" if no domain has come up yet.
     """
-    for domain_state in state.domains.values():
-        domain_state.changed, domain_state.mentioned = [], []
-    for changed_domain, slot in changed_pairs(filled(state.belief), filled(belief)):
-        state.of(changed_domain).changed.append(slot)
+    if turn.has(Intent.RESTART):
+        state.belief, state.domains, state.offered, state.proposal = {}, {}, {}, None
+    _note_slots(state, turn, belief, acts)
+    state.utterances = [*state.utterances[-_KEPT_UTTERANCES:], turn.text]
+    state.belief, state.user_acts, state.turn = belief, acts, turn
+    state.previous_domain, state.domain = state.domain, domain
+    refused = state.of(domain).focus if domain and _wants_another(state, turn) else None
+    for name, own in state.domains.items():
+        _follow_constraints(own, turn, name)
+        _follow_search(own, schema, has_new_constraints=name in turn.constraints)
+    if domain:
+        _follow_wishes(state.of(domain), schema, turn, refused)
+        _follow_entities(state, schema, turn)
+
+
+def _note_slots(state: DialogueState, turn: Understanding, belief: Belief, acts: list[DialogueAct]) -> None:
+    for own in state.domains.values():
+        own.changed, own.mentioned, own.stated, own.chose = [], [], [], False
+    for domain, slot in changed_pairs(filled(state.belief), filled(belief)):
+        state.of(domain).changed.append(slot)
+    for domain, slot in sorted(turn.stated):
+        state.of(domain).stated.append(slot)
     for act in acts:
         if act.intent == REQUEST and act.slot not in state.of(act.domain).open_requests:
             state.of(act.domain).open_requests.append(act.slot)
         elif act.intent == INFORM and act.slot:
             state.of(act.domain).mentioned.append(act.slot)
-    state.utterances = [*state.utterances[-_KEPT_UTTERANCES:], text]
-    state.belief, state.user_acts = belief, acts
-    state.previous_domain, state.domain = state.domain, domain
-    for domain_state in state.domains.values():
-        _follow_search(domain_state, schema)
-    if domain:
-        _follow_wishes(state.of(domain), schema, text)
 
 
-def _follow_search(state: DomainState, schema: Schema) -> None:
-    state.asked = [slot for slot in state.asked if slot not in state.changed]
-    search = {slot for slot in state.changed if schema.slot(slot).role is not SlotRole.DETAIL}
-    if NAME in search or search - set(state.open_requests):
-        state.by_name = NAME in search
-    if search - {NAME}:
-        state.named, state.rejected = False, []
+def _wants_another(state: DialogueState, turn: Understanding) -> bool:
+    is_asked = turn.has(Intent.ANOTHER) if Intent.ANOTHER in turn.intents else _WANTS_ANOTHER.search(turn.text)
+    return bool(is_asked) and state.of(state.domain).named and not turn.entities
+
+
+def _follow_constraints(own: DomainState, turn: Understanding, domain: str) -> None:
+    """A new value ends its slot's doubts and bounds. Exclusions add up, until the user wants a value of the slot."""
+    new = turn.constraints.get(domain, [])
+    renewed = set(own.changed + own.stated)
+    excluding = {constraint.slot for constraint in new if constraint.operator is Operator.NONE_OF}
+    kept = [
+        constraint
+        for constraint in own.constraints
+        if constraint.slot not in renewed or (constraint.slot in excluding and constraint.operator is Operator.NONE_OF)
+    ]
+    own.constraints = kept + new
+    doubts = {slot for where, slot in turn.doubts if where == domain}
+    own.doubtful = sorted((set(own.doubtful) - renewed) | doubts)
+
+
+def _follow_search(own: DomainState, schema: Schema, has_new_constraints: bool) -> None:
+    own.answered = [slot for slot in own.asked if slot in own.changed + own.stated]
+    own.asked = [slot for slot in own.asked if slot not in own.changed]
+    search = {slot for slot in own.changed if schema.slot(slot).role is not SlotRole.DETAIL}
+    if NAME in search or search - set(own.open_requests) or has_new_constraints:
+        own.by_name = NAME in search
+    if search or has_new_constraints:
+        own.chosen = None
+    if search - {NAME} or has_new_constraints:
+        own.named, own.rejected = False, []
     if any(schema.slot(slot).is_bound for slot in search):
-        state.focus = None
+        own.focus = None
 
 
-def _follow_wishes(state: DomainState, schema: Schema, text: str) -> None:
-    if any(schema.slot(slot).role is SlotRole.DETAIL for slot in state.changed + state.mentioned):
-        state.booking_declined = False
-    if NOT_BOOK in state.mentioned or _DECLINES_BOOKING.search(text):
-        state.booking_declined = True
-    if state.named and state.focus is not None and not state.booking and _WANTS_ANOTHER.search(text):
-        state.rejected.append(state.focus)
-        state.focus, state.named = None, False
+def _follow_wishes(own: DomainState, schema: Schema, turn: Understanding, refused: int | None) -> None:
+    if any(schema.slot(slot).role is SlotRole.DETAIL for slot in own.changed + own.mentioned):
+        own.booking_declined = False
+    if NOT_BOOK in own.mentioned or DECLINES_BOOKING.search(turn.text):
+        own.booking_declined = True
+    if refused is not None:
+        own.rejected.append(refused)
+        own.chosen, own.named, own.by_name = None, False, False
+
+
+def _follow_entities(state: DialogueState, schema: Schema, turn: Understanding) -> None:
+    """An entity that the user names is the one that they mean, whatever the search. Two leave the choice open."""
+    own = state.of(state.domain)
+    searched = [slot for slot in own.changed if schema.slot(slot).role is not SlotRole.DETAIL]
+    if searched or turn.constraints or turn.has(Intent.RESTART) or state.domain != state.previous_domain:
+        state.options, state.awaits_choice = [], False
+    entities = list(dict.fromkeys(turn.entities))
+    for domain, row in reversed(entities):
+        chooser = state.of(domain)
+        chooser.chosen, chooser.chose, chooser.by_name = row, True, True
+        chooser.rejected = [other for other in chooser.rejected if other != row]
+        state.awaits_choice = False
+    rivals = [entity for entity in entities if entity.domain == state.domain]
+    if len(rivals) > 1:
+        state.options, state.awaits_choice, own.chosen = rivals, True, None

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 from mlbt_convlab.config import Config, saved_config
 from mlbt_convlab.dialogue.conventions import with_multiwoz_conventions
 from mlbt_convlab.dialogue.schema import Schema
-from mlbt_convlab.dialogue.tables import Tables, read_tables
+from mlbt_convlab.dialogue.tables import Tables, read_saved_tables
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.files import read_bytes, read_json, write_bytes, write_json
 from mlbt_convlab.model.inputs import InputEncoder
@@ -113,7 +113,7 @@ def read_bundle_tables(folder: Path, schema: Schema) -> Tables | None:
     tables = read_json(folder / _TABLES)
     if not isinstance(tables, dict) or not all(isinstance(rows, list) for rows in tables.values()):
         raise MLBTError(f"{folder / _TABLES} is damaged: it must hold a list of rows for each domain")
-    return read_tables(tables, schema)
+    return read_saved_tables(tables, schema)
 
 
 def write_spec(folder: Path, spec: ModelSpec, tables: Tables, training: dict[str, Any]) -> None:

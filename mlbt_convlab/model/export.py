@@ -23,10 +23,10 @@ def _example_inputs(spec: ModelSpec, modules: Mapping[str, nn.Module]) -> dict[s
     network, vocabulary = spec.config.network, spec.vocabulary
     tokens, row = torch.ones(2, 7, dtype=torch.long), torch.zeros(2, dtype=torch.long)
     gate = torch.zeros(2, len(spec.schema.pairs), 3)
-    memory, slots, *_ = modules["read"](tokens, tokens, tokens, gate)
+    memory, slots, *_ = modules["read"](tokens, tokens, tokens, tokens, gate)
     slot = (slots[:, 0], {0: "rows"})
     found = {
-        "read": [*[(tokens[:1], {1: "length"})] * 3, (gate[:1], {})],
+        "read": [*[(tokens[:1], {1: "length"})] * 4, (gate[:1], {})],
         "value": [(row, {0: "rows"}), slot, slot, (row, {0: "rows"}), (memory, _TEXT), (tokens, _TEXT)],
     }
     if spec.can_reply:

@@ -1,33 +1,39 @@
 """The network's four inference steps, as modules with flat tensor inputs and outputs.
 
-The plain runtime calls them, and the fast one runs their exports.
+The torch runtime calls them, and the ONNX runtime runs their exports.
 """
 
 import torch
 from torch import Tensor, nn
 
 from mlbt_convlab.model.network import Network
+from mlbt_convlab.model.sequence import USER
 from mlbt_convlab.model.tracker import progress
 
 
 class Graph(nn.Module):
+    """One step of inference."""
+
     def __init__(self, network: Network) -> None:
+        """The step uses the weights of `network`."""
         super().__init__()
         self.network = network
 
 
 class Read(Graph):
-    """Encodes a turn and runs the tracker's heads."""
+    """Encodes a turn, and runs the tracker's heads and the understanding heads."""
 
-    def forward(self, tokens: Tensor, segments: Tensor, positions: Tensor, previous_gate: Tensor) -> tuple[Tensor, ...]:
-        memory, tracked = self.network.read(tokens, segments, positions)
-        config = self.network.config
-        gate = (
-            progress(previous_gate, tracked.gate, config.previous_gate)
-            if config.gate == "progressive"
-            else tracked.gate
-        )
-        return memory, tracked.slots, gate, tracked.requests, tracked.user_acts, tracked.domain
+    def forward(
+        self, tokens: Tensor, segments: Tensor, positions: Tensor, links: Tensor, previous_gate: Tensor
+    ) -> tuple[Tensor, ...]:
+        """From ids `[batch, length]` and the last gate `[batch, tracked pairs, 3]` to a `TrackerOutput`'s arrays."""
+        network, config = self.network, self.network.config
+        memory, tracked = network.read(tokens, segments, positions, links)
+        gate = tracked.gate
+        if config.gate == "progressive":
+            gate = progress(previous_gate, gate, config.previous_gate)
+        understood = () if network.understanding is None else network.understanding(memory, segments == USER)
+        return memory, tracked.slots, gate, tracked.requests, tracked.user_acts, tracked.domain, *understood
 
 
 class Value(Graph):
@@ -36,16 +42,18 @@ class Value(Graph):
     def forward(
         self, previous: Tensor, slot: Tensor, hidden: Tensor, rows: Tensor, memory: Tensor, source: Tensor
     ) -> tuple[Tensor, Tensor]:
+        """The next tokens `[rows]` and hidden states `[rows, width]`. `ValueDecoder.forward` has the arguments."""
         mixture = self.network.values(slot, hidden, previous.unsqueeze(1), rows, memory, source)
         return self.network.values.likeliest(mixture, source[rows]), mixture.hidden
 
 
 class Plan(Graph):
-    """Gives each move's probability, then the keys and values that the generator attends to."""
+    """Gives each system act's probability, then the keys and values that the generator attends to."""
 
     def forward(
         self, memory: Tensor, segments: Tensor, slots: Tensor, buckets: Tensor, domain: Tensor, features: Tensor
     ) -> tuple[Tensor, ...]:
+        """`Network.reply_sources` has the first four; `domain` is `[batch]` and `features` `[batch, features]`."""
         network = self.network
         sources = network.reply_sources(memory, segments, slots, buckets)
         logits = features * 0 if network.policy is None else network.policy(network.domains(domain), features, sources)
@@ -58,9 +66,18 @@ class Write(Graph):
     def forward(
         self, word: Tensor, position: Tensor, domain: Tensor, plan: Tensor, pending: Tensor, *kept: Tensor
     ) -> tuple[Tensor, ...]:
-        """`kept` is what `Plan` remembered, followed by the cache."""
+        """Take one step.
+
+        Args:
+            word: The last word, `[batch]`.
+            position: Its position, `[batch]`.
+            domain: `[batch]`.
+            plan: The acts to express, `[batch, system acts]`.
+            pending: The placeholders among them that are still to come, in the same shape.
+            kept: The keys and values that `Plan` precomputed, followed by the cache.
+        """
         generator = self.network.generator
-        split = 3 * sum(block.source != "self" for block in generator.stack.each_block())
+        split = 3 * len([block for block in generator.stack.each_block() if block.source != "self"])
         inputs = generator.inputs(
             word.unsqueeze(1),
             position.unsqueeze(1),
@@ -73,5 +90,6 @@ class Write(Graph):
 
 
 def graphs(network: Network) -> dict[str, nn.Module]:
+    """By name, the steps that `network` has the parts for."""
     kinds = {"read": Read, "value": Value} | ({"plan": Plan, "write": Write} if network.config.generator_layers else {})
     return {name: kind(network) for name, kind in kinds.items()}

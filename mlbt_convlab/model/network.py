@@ -8,22 +8,25 @@ from mlbt_convlab.config import NetworkConfig
 from mlbt_convlab.dialogue.schema import Schema
 from mlbt_convlab.model import sequence
 from mlbt_convlab.model.attention import Source, mask_bias, unmasked
-from mlbt_convlab.model.encoders import ENCODERS, Encoder
+from mlbt_convlab.model.encoders import ENCODERS, Encoder, TableSizes
 from mlbt_convlab.model.generator import Generator
 from mlbt_convlab.model.policy_head import DatabasePointer, PolicyHead
 from mlbt_convlab.model.tracker import Tracked, Tracker
+from mlbt_convlab.model.understanding import UnderstandingHeads
 from mlbt_convlab.model.value_decoder import ValueDecoder
 
 _SEGMENTS = {"state": sequence.STATE, "history": sequence.HISTORY, "user": sequence.USER}
 
 
 def text_sources(memory: Tensor, segments: Tensor) -> dict[str, Source]:
-    """The encoded input as a whole, and masked to each of its parts."""
+    """The encoded input `[batch, length, width]` as a whole, and masked to each of its `segments` `[batch, length]`."""
     parts = {name: (memory, mask_bias(segments == segment)) for name, segment in _SEGMENTS.items()}
     return {"context": (memory, mask_bias(segments != sequence.PADDING)), **parts}
 
 
 class Network(nn.Module):
+    """The encoder, the tracker and its value decoder, the understanding heads, the policy head and the generator."""
+
     def __init__(
         self,
         config: NetworkConfig,
@@ -32,26 +35,49 @@ class Network(nn.Module):
         word_count: int,
         value_tokens: Sequence[int],
         reply_words: Sequence[str],
-        moves: Sequence[str],
+        system_acts: Sequence[str],
         feature_count: int,
     ) -> None:
+        """Build the parts that `config` asks for.
+
+        Args:
+            config: The sizes and the parts.
+            schema: The domains and slots.
+            word_count: The size of the tokenizer's vocabulary.
+            value_tokens: The tokens that the value decoder can write without copying.
+            reply_words: The generator's vocabulary.
+            system_acts: The labels of the acts that the policy head scores.
+            feature_count: The number of policy features.
+        """
         super().__init__()
         self.config = config
-        marker_count = len(sequence.markers(schema))
-        self.encoder: Encoder = ENCODERS[config.encoder](config, word_count, marker_count)
+        link_count = len(sequence.link_labels(schema)) if config.link_features else 0
+        sizes = TableSizes(word_count, len(sequence.markers(schema)), link_count)
+        self.encoder: Encoder = ENCODERS[config.encoder](config, sizes)
         self.tracker = Tracker(config, schema)
-        self.values = ValueDecoder(config, value_tokens, word_count + marker_count)
+        self.values = ValueDecoder(config, value_tokens, sizes.words + sizes.markers)
         if config.generator_layers:
             self.domains = nn.Embedding(len(schema.domains), config.width)
             self.pointer = DatabasePointer(config) if "database" in config.generator_blocks else None
-            self.policy = PolicyHead(config, feature_count, len(moves)) if config.policy else None
-            self.generator = Generator(config, reply_words, moves)
+            self.policy = PolicyHead(config, feature_count, len(system_acts)) if config.policy else None
+            self.generator = Generator(config, reply_words, system_acts)
+        self.understanding = None
+        if config.understanding:
+            self.understanding = UnderstandingHeads(config, len(sequence.intent_labels(schema)))
 
-    def read(self, tokens: Tensor, segments: Tensor, positions: Tensor) -> tuple[Tensor, Tracked]:
-        """The encoder's output and the tracker's."""
-        memory = self.encoder(tokens, segments, positions)
+    def read(self, tokens: Tensor, segments: Tensor, positions: Tensor, links: Tensor) -> tuple[Tensor, Tracked]:
+        """From ids, each `[batch, length]`, to the encoder's output `[batch, length, width]` and the tracker's."""
+        memory = self.encoder(tokens, segments, positions, links)
         return memory, self.tracker(self.encoder.marker_features(), text_sources(memory, segments))
 
     def reply_sources(self, memory: Tensor, segments: Tensor, slots: Tensor, buckets: Tensor) -> dict[str, Source]:
+        """All that the policy head and the generator can attend to.
+
+        Args:
+            memory: The encoder's output, `[batch, length, width]`.
+            segments: The part of the input that each token is in, `[batch, length]`.
+            slots: The tracker's features, `[batch, pairs, width]`.
+            buckets: The database pointer, `[batch, domains]`.
+        """
         sources = text_sources(memory, segments) | {"slots": unmasked(slots)}
         return sources if self.pointer is None else sources | {"database": unmasked(self.pointer(buckets))}

@@ -40,6 +40,8 @@ class TrackerOutput:
         requests: Logits, `[batch, requestable pairs]`.
         user_acts: Logits, `[batch, user act labels]`.
         domain: Logits, `[batch, domains]`.
+        intents: Logits, `[batch, intent labels]`; None for a model without the understanding heads.
+        roles: Logits, `[batch, length, value roles]`; None likewise.
         decoded: How many values the decoder wrote.
     """
 
@@ -51,6 +53,8 @@ class TrackerOutput:
     requests: NDArray[Any]
     user_acts: NDArray[Any]
     domain: NDArray[Any]
+    intents: NDArray[Any] | None
+    roles: NDArray[Any] | None
     decoded: int = 0
 
 

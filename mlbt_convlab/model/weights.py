@@ -40,7 +40,7 @@ def build_network(spec: ModelSpec) -> Network:
         word_count=spec.encoder.word_count,
         value_tokens=vocabulary.value_tokens,
         reply_words=vocabulary.words,
-        moves=vocabulary.system_acts,
+        system_acts=vocabulary.system_acts,
         feature_count=len(vocabulary.features),
     )
 

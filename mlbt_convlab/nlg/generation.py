@@ -1,20 +1,24 @@
 """From plans to replies: decode, verify, write again what is still owed, and fill in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from mlbt_convlab.dialogue import acts
-from mlbt_convlab.dialogue.acts import DialogueAct, SystemAct
+from mlbt_convlab.dialogue.acts import ActType, DialogueAct, SystemAct
+from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.templates import Sentence, sentences
 from mlbt_convlab.model.bundle import ModelSpec
 from mlbt_convlab.model.runtime import Runtime
 from mlbt_convlab.nlg.act_parser import ActParser
 from mlbt_convlab.nlg.decoding import Decoded, GenerationRequest, ReplyDecoder
 from mlbt_convlab.nlg.lexicalisation import lexicalise
-from mlbt_convlab.nlg.verification import is_supported, qualified
+from mlbt_convlab.nlg.phrasing import Phrase, phrase
+from mlbt_convlab.nlg.verification import is_supported, qualified, without_yes_or_no
 from mlbt_convlab.policy.planning import PlannedTurns
 from mlbt_convlab.policy.plans import Plan, convlab_acts
+from mlbt_convlab.policy.script import Say, Script, ScriptedAct
 
 _ATTEMPTS = 3
 
@@ -29,6 +33,7 @@ class Reply:
         acts: ConvLab's acts for what the text says.
         domains: The domains that it speaks of.
         overruled: Whether a rule or a constraint changed the network's first choice.
+        scripted: Whether any of it comes from the phrasings, and not from the generator.
     """
 
     text: str = ""
@@ -36,6 +41,15 @@ class Reply:
     acts: list[DialogueAct] = field(default_factory=list)
     domains: list[str] = field(default_factory=list)
     overruled: bool = False
+    scripted: bool = False
+
+    def add(self, said: Phrase, domain: str) -> None:
+        """Append sentences about `domain`, which may be empty."""
+        self.text = f"{self.text} {said.text}".strip()
+        self.template = f"{self.template} {said.template}".strip()
+        self.acts += [act for act in said.acts if act not in self.acts]
+        if domain and domain not in self.domains:
+            self.domains.append(domain)
 
 
 @dataclass
@@ -47,31 +61,55 @@ class _Draft:
 class ReplyGenerator:
     """Writes the replies of a batch of turns."""
 
-    def __init__(self, spec: ModelSpec, runtime: Runtime) -> None:
-        """Write with the model that `spec` describes and `runtime` runs."""
-        self._decoder, self._parser = ReplyDecoder(spec, runtime), ActParser(spec.schema)
+    def __init__(self, spec: ModelSpec, runtime: Runtime, database: Database) -> None:
+        """Write with the model that `spec` describes and `runtime` runs, and with the values of `database`."""
+        self._decoder, self._parser, self._database = ReplyDecoder(spec, runtime), ActParser(spec.schema), database
         self._has_policy, self._known_acts = spec.config.network.policy, spec.vocabulary.act_ids
 
-    def generate(self, planned: PlannedTurns, rules: bool = True) -> list[Reply]:
-        """One reply for each turn. What each says is written into its dialogue's state.
+    def generate(self, planned: PlannedTurns, scripts: Sequence[Script]) -> list[Reply]:
+        """One reply for each of `scripts`: its statements, what the network writes for the turn's plans, its question.
 
-        Args:
-            planned: The turns' plans, with their bookings made.
-            rules: False lets the network's first words stand. Such a reply has a template and no text.
+        What the network says is written into the dialogue's state.
         """
-        drafts = self._verified_drafts(planned) if rules else self._free_drafts(planned)
-        replies = [Reply() for _ in set(planned.turns)]
-        for turn, draft in zip(planned.turns, drafts, strict=True):
-            reply, context, said = replies[turn], draft.plan.context, self._said(draft)
-            reply.template = " ".join([reply.template, *map(" ".join, draft.sentences)]).lstrip()
-            reply.domains.append(context.domain)
-            reply.overruled |= draft.plan.overruled
-            if rules:
-                texts = [lexicalise(sentence, context, self._parser) for sentence in draft.sentences]
-                reply.text = " ".join([reply.text, *texts]).lstrip()
-                reply.acts += convlab_acts(draft.plan, said)
-            context.record(set(said))
+        replies = [Reply() for _ in scripts]
+        for reply, script in zip(replies, scripts, strict=True):
+            for act in script.statements:
+                self._add_scripted(reply, act)
+        for turn, draft in zip(planned.turns, self._verified_drafts(planned), strict=True):
+            self._add_draft(replies[turn], draft)
+        for reply, script in zip(replies, scripts, strict=True):
+            if script.question or not reply.text:
+                self._add_scripted(reply, script.question or ScriptedAct(Say.NOT_UNDERSTOOD))
         return replies
+
+    def generate_freely(self, planned: PlannedTurns) -> list[Reply]:
+        """The network's first words for each plan, unchecked. Such a reply has a template and no text."""
+        replies = []
+        for draft in self._free_drafts(planned):
+            context = draft.plan.context
+            replies.append(Reply(template=" ".join(map(" ".join, draft.sentences)), domains=[context.domain]))
+            context.record(set(self._said(draft)))
+        return replies
+
+    def _add_scripted(self, reply: Reply, act: ScriptedAct) -> None:
+        reply.add(phrase(self._database, act), act.domain)
+        reply.scripted = reply.overruled = True
+
+    def _add_draft(self, reply: Reply, draft: _Draft) -> None:
+        """A fact that the generator failed to give is scripted, so that no request goes unanswered."""
+        plan, context, said = draft.plan, draft.plan.context, self._said(draft)
+        row, unsaid = context.result.row, plan.mask.complete(said) - set(said)
+        facts = [
+            act for act in acts.in_order(unsaid) if act.type is not ActType.ECHO and act.slot in context.result.entity
+        ]
+        if facts and row is not None:
+            slots = tuple(act.slot for act in facts if act != context.name) or (context.name.slot,)
+            self._add_scripted(reply, ScriptedAct(Say.FACTS, context.domain, rows=(row,), slots=slots))
+            facts.append(context.name)
+        text = " ".join(lexicalise(sentence, context, self._parser) for sentence in draft.sentences)
+        reply.add(Phrase(text, " ".join(map(" ".join, draft.sentences)), convlab_acts(plan, said)), context.domain)
+        reply.overruled |= plan.overruled
+        context.record({*said, *facts})
 
     def _said(self, draft: _Draft) -> list[SystemAct]:
         return self._parser.parse_all(draft.sentences, draft.plan.context.domain)
@@ -114,8 +152,8 @@ class ReplyGenerator:
         return None if draft.sentences or draft.plan.is_aside else {acts.MORE}
 
     def _keep_supported(self, draft: _Draft, request: GenerationRequest, decoded: Decoded) -> None:
-        plan, parser, written = draft.plan, self._parser, sentences(decoded.words)
-        kept = [qualified(one, plan.context, parser) for one in written if is_supported(one, plan.mask, parser)]
+        plan, parser, written = draft.plan, self._parser, list(map(without_yes_or_no, sentences(decoded.words)))
+        kept = [qualified(one, plan.context, parser) for one in written if one and is_supported(one, plan.mask, parser)]
         plan.overruled |= decoded.displaced or kept != written
         if draft.sentences or plan.is_aside:
             kept = [one for one in kept if parser.parse(one, request.domain) & request.acts]

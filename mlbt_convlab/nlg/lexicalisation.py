@@ -1,26 +1,33 @@
-"""From a delexicalised sentence to the text that the user reads."""
+"""From a delexicalised sentence to the text that the user reads. The generator's words give way; values never do."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+from mlbt_convlab.dialogue.belief import spelling_key
 from mlbt_convlab.dialogue.schema import SlotRole, SlotSpec, SlotType
 from mlbt_convlab.dialogue.templates import PLURAL, SENTENCE_ENDS, placeholder_act
 from mlbt_convlab.nlg.act_parser import ActParser, is_question
 from mlbt_convlab.policy.context import DomainContext
 
 _SMALL_WORDS = {"and", "of", "the", "at", "by", "on", "from", "du", "de", "or"}
-_POLISH = [
+_ARTICLES = ("the", "a", "an")
+_VOWEL_SOUND = re.compile(r"[aio8]|e(?!u)|u(?!n[ai]|s)", re.IGNORECASE)
+_SINGULARS = {"people": "person"} | {f"{noun}s": noun for noun in ("night", "day", "ticket", "seat", "star", "guest")}
+_CAPITALS = {"i": "I", "i'm": "I'm", "i'll": "I'll", "i've": "I've", "i'd": "I'd", "id": "ID"}
+_SHORTEST_REPEAT = 4
+_VALUE = "\0"
+_SPACING = [
     (re.compile(r" (?=[.,?!:;)])|(?<=[(#]) "), ""),
     (re.compile(r" (?=' ?s\b)|(?<= ') (?=s\b)"), ""),
-    (re.compile(r"(?<=\w) - (?=(?:star|fi|up)\b)"), "-"),
-    (re.compile(r"\b(?:the|an?) (?=the\b)", re.IGNORECASE), ""),
-    (re.compile(r"\b(\w{4,}|guest house) (?=\1\b)", re.IGNORECASE), ""),
-    (re.compile(r"\ba(?= (?:[aio]|e(?!u)|[AIO]|E(?!u)))"), "an"),
-    (re.compile(r"\ban(?= (?:[^aeiouAEIOU8]|[eE]u))"), "a"),
-    (re.compile(r"\b1 people\b"), "1 person"),
-    (re.compile(r"\b1 (night|day|ticket|seat|star|guest)s\b"), r"1 \1"),
+    (re.compile(r"(?<=[\w\0]) - (?=(?:star|fi|up)\b)"), "-"),
 ]
-_CAPITALS = {"i": "I", "i'm": "I'm", "i'll": "I'll", "i've": "I've", "i'd": "I'd", "id": "ID"}
+
+
+@dataclass
+class _Piece:
+    text: str
+    is_value: bool = False
 
 
 def display(spec: SlotSpec, value: str) -> str:
@@ -33,7 +40,13 @@ def display(spec: SlotSpec, value: str) -> str:
     return " ".join(word if word in _SMALL_WORDS else word[:1].upper() + word[1:] for word in value.split())
 
 
-def _plural(noun: str) -> str:
+def article(word: str) -> str:
+    """The indefinite article for `word`."""
+    return "an" if _VOWEL_SOUND.match(word) else "a"
+
+
+def plural(noun: str) -> str:
+    """The regular plural of `noun`."""
     if noun.endswith("s"):
         return noun
     return noun + ("es" if noun.endswith(("ch", "sh", "x")) else "s")
@@ -48,23 +61,56 @@ def _entity_noun(context: DomainContext) -> str:
     return context.domain
 
 
-def lexicalise(sentence: Sequence[str], context: DomainContext, parser: ActParser) -> str:
-    """Fill in the placeholders of `sentence` from `context`, and set its capitals and punctuation."""
-    words: list[str] = []
+def _pieces(sentence: Sequence[str], context: DomainContext, parser: ActParser) -> list[_Piece]:
+    pieces: list[_Piece] = []
     for word in sentence:
         if act := placeholder_act(word):
-            words.append(display(context.schema.slot(act.slot), context.values[act]))
+            pieces.append(_Piece(display(context.schema.slot(act.slot), context.values[act]), is_value=True))
         elif word == PLURAL:
-            words[-1:] = map(_plural, words[-1:])
+            pieces[-1:] = [_Piece(plural(piece.text), piece.is_value) for piece in pieces[-1:]]
         elif word == context.domain and not parser.is_general(sentence):
-            words.append(_entity_noun(context))
+            pieces.append(_Piece(_entity_noun(context)))
+        elif word in context.schema.lexicon.proper_nouns:
+            pieces.append(_Piece(word.capitalize()))
         else:
-            words.append(
-                word.capitalize() if word in context.schema.lexicon.proper_nouns else _CAPITALS.get(word, word)
-            )
-    if words and words[-1] not in SENTENCE_ENDS:
-        words.append("?" if is_question(sentence) else ".")
-    text = " ".join(words)
-    for pattern, replacement in _POLISH:
+            pieces.append(_Piece(_CAPITALS.get(word, word)))
+    return pieces
+
+
+def _is_redundant(word: str, before: str, after: _Piece) -> bool:
+    """Whether a word of the generator's repeats its neighbour, as in "the The Gandhi" or "Gonville Hotel hotel"."""
+    first_after = after.text.lower().partition(" ")[0]
+    if word in _ARTICLES:
+        return first_after == "the"
+    is_repeat = spelling_key(before).endswith(word.lower()) or (after.is_value and first_after == word.lower())
+    return len(word) >= _SHORTEST_REPEAT and is_repeat and word.isalpha()
+
+
+def _agreeing(pieces: list[_Piece]) -> list[_Piece]:
+    """Drop the generator's redundant words, and make its articles and nouns agree with the values."""
+    kept: list[_Piece] = []
+    for piece, after in zip(pieces, [*pieces[1:], _Piece("")], strict=True):
+        before = kept[-1] if kept else _Piece("")
+        repeatable = before.text if before.is_value or before.text == piece.text else ""
+        if piece.is_value:
+            kept.append(piece)
+        elif _is_redundant(piece.text, repeatable, after):
+            continue
+        elif piece.text in ("a", "an"):
+            kept.append(_Piece(article(after.text)))
+        else:
+            kept.append(_Piece(_SINGULARS.get(piece.text, piece.text)) if before.text == "1" else piece)
+    return kept
+
+
+def lexicalise(sentence: Sequence[str], context: DomainContext, parser: ActParser) -> str:
+    """Fill in the placeholders of `sentence` from `context`, and set its capitals and punctuation."""
+    pieces = _agreeing(_pieces(sentence, context, parser))
+    if pieces and pieces[-1].text not in SENTENCE_ENDS:
+        pieces.append(_Piece("?" if is_question(sentence) else "."))
+    text = " ".join(_VALUE if piece.is_value else piece.text for piece in pieces)
+    for pattern, replacement in _SPACING:
         text = pattern.sub(replacement, text)
+    values = (piece.text for piece in pieces if piece.is_value)
+    text = re.sub(_VALUE, lambda _: next(values), text)
     return text[:1].upper() + text[1:]

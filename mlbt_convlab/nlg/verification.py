@@ -16,6 +16,12 @@ BOUND_WORDS = {SlotRole.START: ("after",), SlotRole.END: ("by", "before")}
 _LIMITED = re.compile(r"\b(such|match|meet|fit|criteria|request|requirement|description|specifi|need|name\b)")
 
 
+def without_yes_or_no(sentence: Sentence) -> Sentence:
+    """A "yes" would answer a question that the generator has not checked. Scripted acts answer those."""
+    is_answer = sentence[0] in ("yes", "yep", "no") and set(sentence[1:2]) <= set(PUNCTUATION)
+    return sentence[2:] if is_answer else sentence[1:] if sentence[0] == "yes" else sentence
+
+
 def is_supported(sentence: Sequence[str], mask: ActionMask, parser: ActParser) -> bool:
     """Whether everything that `sentence` asserts is true, and `mask` allows it."""
     context = mask.context

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from mlbt_convlab.dialogue import acts
 from mlbt_convlab.dialogue.acts import SystemAct
-from mlbt_convlab.dialogue.bookings import booking_details, missing_details
-from mlbt_convlab.dialogue.constraints import Constraint
+from mlbt_convlab.dialogue.bookings import Booking, booking_details, missing_details
+from mlbt_convlab.dialogue.constraints import Constraint, default_operator
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.schema import NAME, Schema
 from mlbt_convlab.dialogue.state import DialogueState, DomainState
@@ -24,13 +24,13 @@ class DomainContext:
         state: The domain's part of the dialogue state.
         belief: The domain's tracked values.
         result: The search with them.
-        refused: Whether the booking service has just refused.
+        booking: The domain's latest booking that stands.
     """
 
     state: DomainState
     belief: dict[str, str]
     result: QueryResult
-    refused: bool = False
+    booking: Booking | None
 
     @property
     def domain(self) -> str:
@@ -70,13 +70,13 @@ class DomainContext:
     @cached_property
     def is_booked(self) -> bool:
         """Whether the latest booking is of the focus, with these details."""
-        booking = self.state.booking
+        booking = self.booking
         return booking is not None and (booking.row, booking.details) == (self.result.row, self.details)
 
     @cached_property
     def can_book(self) -> bool:
         """Whether a new booking has all that it needs."""
-        if not self.receipt or self.missing or self.is_booked or self.refused:
+        if not self.receipt or self.missing or self.is_booked:
             return False
         if self.schema.domain(self.domain).on_demand:
             return True
@@ -89,12 +89,13 @@ class DomainContext:
         facts = self.details | self.result.entity
         values = {acts.inform(slot): value for slot, value in facts.items() if slot not in amenities}
         for constraint in self.result.constraints:
-            if constraint.slot != NAME and constraint.slot not in amenities:
+            is_usual = constraint.operator is default_operator(self.schema, constraint.slot)
+            if is_usual and constraint.slot != NAME and constraint.slot not in amenities:
                 values[acts.echo(constraint.slot)] = self._echoed(constraint)
         if len(self.result.matches) > 1:
             values[acts.MATCH_COUNT] = str(len(self.result.matches))
-        if self.is_booked and self.state.booking:
-            values |= {acts.inform(slot): value for slot, value in self.state.booking.receipt.items()}
+        if self.is_booked and self.booking:
+            values |= {acts.inform(slot): value for slot, value in self.booking.receipt.items()}
         elif self.can_book:
             values |= dict.fromkeys(self.receipt, _PENDING)
         return values
@@ -102,7 +103,7 @@ class DomainContext:
     def _echoed(self, constraint: Constraint) -> str:
         """The table's spelling where all matches have it, else the user's."""
         if not constraint.is_bound and self.result.is_shared(constraint.slot):
-            return self.result.entity[constraint.slot]
+            return self.result.entity.get(constraint.slot, constraint.values[0])
         return " or ".join(constraint.values)
 
     def answer(self, slot: str) -> SystemAct | None:
@@ -127,10 +128,11 @@ class DomainContext:
         state.named = self.result.named or self.name in said
         state.booking_offered = acts.OFFER_BOOK in said or (state.booking_offered and self.result.named)
         if state.named:
-            state.ever_named, state.focus = True, self.result.row
+            state.name(self.result.row)
 
 
 def domain_context(database: Database, state: DialogueState, domain: str) -> DomainContext:
     """Search `domain`, and gather what is known of it."""
     result = query(database, state, domain)
-    return DomainContext(state=state.of(domain), belief=state.belief.get(domain, {}), result=result)
+    booking = next(reversed(state.standing(domain)), None)
+    return DomainContext(state=state.of(domain), belief=state.belief.get(domain, {}), result=result, booking=booking)

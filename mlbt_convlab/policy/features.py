@@ -15,7 +15,7 @@ def policy_features(context: DomainContext) -> list[str]:
         "ever named": state.ever_named,
         "can book": context.can_book,
         "booked": context.is_booked,
-        "booked before": state.booking is not None,
+        "booked before": context.booking is not None,
         "booking offered": state.booking_offered,
         "booking declined": state.booking_declined,
     }

@@ -19,6 +19,7 @@ class ActionMask:
     context: DomainContext
     allowed: set[SystemAct]
     required: set[SystemAct]
+    always_names: bool = False
 
     def complete(self, plan: Iterable[SystemAct]) -> set[SystemAct]:
         """`plan` without what is not allowed, and with all that it must come with."""
@@ -26,7 +27,11 @@ class ActionMask:
         plan = (set(plan) & self.allowed) | self.required
         if context.announces_booking(plan):
             plan = (plan | set(context.receipt)) - {acts.OFFER_BOOK}
-        if not result.named and context.name in context.values and any(map(self._needs_name, plan)):
+        if (
+            (self.always_names or not result.named)
+            and context.name in context.values
+            and any(map(self._needs_name, plan))
+        ):
             plan.add(context.name)
         if context.name not in plan:
             return plan - {acts.RECOMMEND}
@@ -36,18 +41,28 @@ class ActionMask:
     def _needs_name(self, act: SystemAct) -> bool:
         result = self.context.result
         if act.type in _ENTITY_FACTS and act.slot in result.entity:
-            return len(result.matches) == 1 or not result.is_shared(act.slot)
+            is_asked = self.always_names and act.slot in self.context.state.open_requests
+            return is_asked or len(result.matches) == 1 or not result.is_shared(act.slot)
         return act in self.context.receipt or act == acts.UNKNOWN
 
 
 def action_mask(context: DomainContext) -> ActionMask:
     """What may and must be said in `context`."""
     allowed = {*_ALWAYS_ALLOWED, *_statements(context), *_questions(context), *_booking_acts(context)}
-    required = _required(context)
-    if context.refused:
-        allowed = (allowed - {acts.OFFER_BOOK}) | {acts.NO_BOOK, *map(acts.request, context.details)}
-        required.add(acts.NO_BOOK)
-    return ActionMask(context, allowed, required)
+    return ActionMask(context, allowed, _required(context))
+
+
+def without_bookings(mask: ActionMask) -> ActionMask:
+    """`mask` for a reply to a user. The booking flow makes and confirms bookings, so the network may claim none.
+
+    A fact then always comes with its entity's name, so that the user can see whose it is.
+    """
+    claims = {
+        acts.BOOKED,
+        *mask.context.receipt,
+        *map(acts.inform, mask.context.schema.booking_slots(mask.context.domain)),
+    }
+    return ActionMask(mask.context, mask.allowed - claims, mask.required - claims, always_names=True)
 
 
 def _statements(context: DomainContext) -> set[SystemAct]:

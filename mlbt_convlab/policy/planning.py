@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mlbt_convlab.dialogue import acts
 from mlbt_convlab.dialogue.acts import SystemAct
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.state import DialogueState
@@ -15,7 +14,9 @@ from mlbt_convlab.model.bundle import ModelSpec
 from mlbt_convlab.model.runtime import Array, Runtime, TrackerOutput
 from mlbt_convlab.model.vocabulary import multi_hot
 from mlbt_convlab.policy.features import policy_features
-from mlbt_convlab.policy.plans import Plan, asides, empty_plan
+from mlbt_convlab.policy.mask import without_bookings
+from mlbt_convlab.policy.plans import Plan, aside, book_as_planned, empty_plan, other_domains
+from mlbt_convlab.policy.script import Script
 
 _FORBIDDEN = -100.0
 _RARITY_COST = 0.02
@@ -48,25 +49,42 @@ class Planner:
         self._act_matrix = multi_hot(self._act_sets, self._act_ids)
         self._prior = (-_RARITY_COST * np.log2(np.arange(len(self._act_sets)) + 2)).astype(np.float32)
 
-    def plan(self, states: Sequence[DialogueState], output: TrackerOutput, rules: bool = True) -> PlannedTurns:
-        """Choose the acts of a reply to each dialogue's latest turn.
+    def plan(
+        self, states: Sequence[DialogueState], output: TrackerOutput, scripts: Sequence[Script] | None
+    ) -> PlannedTurns:
+        """Choose the acts for the part of each reply that its script leaves open.
 
         Args:
-            states: The dialogues, with that turn tracked.
+            states: The dialogues, with their latest turns tracked.
             output: The network's view of those turns.
-            rules: False lets the network's first choices stand, whatever the mask allows.
+            scripts: What the rules decided for each. None lets the network's first choices stand, and book.
         """
         plans, turns = [], []
         for turn, state in enumerate(states):
-            own = asides(self._database, state) if rules else []
-            own.append(empty_plan(self._database, state, state.domain or self._spec.schema.domains[0]))
+            own = self._open_plans(state, scripts[turn]) if scripts else [self._free_plan(state)]
             plans += own
             turns += [turn] * len(own)
+        if not plans:
+            return PlannedTurns([], [], [])
         probabilities, *sources = self._run_head(plans, np.array(turns), states, output)
         for plan, turn, row in zip(plans, turns, self._runtime.numpy(probabilities), strict=True):
-            if not plan.is_aside:
-                self._choose(plan, row, has_domain=bool(states[turn].domain), rules=rules)
+            if not scripts:
+                plan.acts = self._best(row - self._threshold) if self._spec.config.network.policy else set()
+                book_as_planned(plan, states[turn])
+            elif not plan.is_aside:
+                self._choose(plan, row - self._threshold)
         return PlannedTurns(plans, turns, sources)
+
+    def _free_plan(self, state: DialogueState) -> Plan:
+        return empty_plan(self._database, state, state.domain or self._spec.schema.domains[0])
+
+    def _open_plans(self, state: DialogueState, script: Script) -> list[Plan]:
+        masks = [without_bookings(mask) for mask in other_domains(self._database, state)]
+        plans = [aside(mask) for mask in masks if mask.context.domain not in script.settled]
+        if state.domain not in script.settled:
+            mask = without_bookings(self._free_plan(state).mask)
+            plans.append(aside(mask) if script.question else Plan(mask=mask))
+        return [plan for plan in plans if plan]
 
     def _run_head(
         self, plans: Sequence[Plan], turns: NDArray[Any], states: Sequence[DialogueState], output: TrackerOutput
@@ -83,18 +101,16 @@ class Planner:
             multi_hot([policy_features(plan.context) for plan in plans], self._spec.vocabulary.feature_ids),
         )
 
-    def _choose(self, plan: Plan, probabilities: NDArray[Any], *, has_domain: bool, rules: bool) -> None:
-        gains = probabilities - self._threshold
+    def _choose(self, plan: Plan, gains: NDArray[Any]) -> None:
         if not self._spec.config.network.policy:
-            plan.acts = plan.mask.complete(()) if rules else set()
-        elif rules and not has_domain:
-            plan.acts = {acts.QUESTION}
-        else:
-            plan.acts = self._best(gains)
-            if rules and plan.mask.complete(plan.acts) != plan.acts:
-                allowed, required = multi_hot([plan.mask.allowed, plan.mask.required], self._act_ids)
-                masked = np.where(allowed > 0, gains + required, _FORBIDDEN).astype(np.float32)
-                plan.acts, plan.overruled = plan.mask.complete(self._best(masked)), True
+            plan.acts = plan.mask.complete(())
+            return
+        first = self._best(gains)
+        if first - plan.mask.allowed or plan.mask.required - first:
+            allowed, required = multi_hot([plan.mask.allowed, plan.mask.required], self._act_ids)
+            plan.acts = self._best(np.where(allowed > 0, gains + required, _FORBIDDEN).astype(np.float32))
+        plan.acts = plan.mask.complete(plan.acts or first)
+        plan.overruled = plan.acts != first
 
     def _best(self, gains: NDArray[Any]) -> set[SystemAct]:
         # einsum stays on the calling thread, where a BLAS product would wake a pool.

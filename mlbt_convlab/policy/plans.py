@@ -1,14 +1,14 @@
-"""A reply's plans, one for each domain that it speaks of, and the bookings that they announce."""
+"""The plans for the network's part of a reply, one for each domain that it speaks of."""
 
 from dataclasses import dataclass, field, replace
 
 from mlbt_convlab.dialogue import acts
 from mlbt_convlab.dialogue.acts import ActType, DialogueAct, SystemAct
-from mlbt_convlab.dialogue.bookings import Booking, BookingFunction, BookingRequest, make_booking, simulated_booking
+from mlbt_convlab.dialogue.bookings import BookingService, Proposal
 from mlbt_convlab.dialogue.database import Database
-from mlbt_convlab.dialogue.schema import NAME
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.policy.context import DomainContext, domain_context
+from mlbt_convlab.policy.ledger import place_booking
 from mlbt_convlab.policy.mask import ActionMask, action_mask
 
 _BARE_INTENTS = (acts.NO_OFFER, acts.NO_BOOK, acts.OFFER_BOOK)
@@ -23,14 +23,12 @@ class Plan:
         acts: The system acts that were chosen.
         is_aside: Whether the user has moved on from this domain, so that only what is owed gets said.
         overruled: Whether a rule or a constraint changed the network's first choice.
-        new_booking: Whether a booking was made for it.
     """
 
     mask: ActionMask
     acts: set[SystemAct] = field(default_factory=set)
     is_aside: bool = False
     overruled: bool = False
-    new_booking: bool = False
 
     @property
     def context(self) -> DomainContext:
@@ -43,62 +41,46 @@ def empty_plan(database: Database, state: DialogueState, domain: str) -> Plan:
     return Plan(mask=action_mask(domain_context(database, state, domain)))
 
 
-def asides(database: Database, state: DialogueState) -> list[Plan]:
-    """Plans for the other domains in which the user is owed an answer, a booking or an entity's name.
+def aside(mask: ActionMask) -> Plan | None:
+    """The plan that says only what the user is owed in a domain, if they are owed anything."""
+    mask = replace(mask, required={act for act in mask.required if act.is_assertion})
+    if not mask.required - {acts.NO_OFFER, acts.UNKNOWN}:
+        return None
+    return Plan(mask=mask, acts=mask.complete(()), is_aside=True, overruled=True)
+
+
+def other_domains(database: Database, state: DialogueState) -> list[ActionMask]:
+    """The masks of the domains, other than the turn's own, that it changed or that have open requests.
 
     Requests that still cannot be answered a turn after the user moved on are forgotten.
     """
-    plans = []
-    for domain, domain_state in list(state.domains.items()):
-        just_left = domain == state.previous_domain and not domain_state.named
-        is_open = just_left or domain_state.open_requests or domain_state.changed
-        if domain == state.domain or domain not in database.schema.slots or not is_open:
-            continue
-        mask = _owed(action_mask(domain_context(database, state, domain)), just_left)
-        if mask.required - {acts.NO_OFFER, acts.UNKNOWN}:
-            plans.append(Plan(mask=mask, acts=mask.complete(()), is_aside=True, overruled=True))
-        elif not just_left:
-            domain_state.open_requests = []
-    return plans
+    masks = []
+    for domain, own in list(state.domains.items()):
+        if domain != state.domain and domain in database.schema.slots and (own.open_requests or own.changed):
+            masks.append(action_mask(domain_context(database, state, domain)))
+            if domain != state.previous_domain and not aside(masks[-1]):
+                own.open_requests = []
+    return masks
 
 
-def _owed(mask: ActionMask, just_left: bool) -> ActionMask:
-    """`mask`, requiring only statements, and a venue's name if the user left a search without one."""
-    required = {act for act in mask.required if act.is_assertion}
-    searched = mask.context.result.constrained_slots
-    if just_left and searched and NAME not in searched and acts.inform(NAME) in mask.context.values:
-        required |= {mask.context.name, acts.RECOMMEND}
-    return replace(mask, required=required)
+def book_as_planned(plan: Plan, state: DialogueState) -> None:
+    """Make the simulated booking that `plan` announces, if any, as the corpus's own system does.
 
-
-def apply_booking(plan: Plan, book: BookingFunction | None = None) -> None:
-    """Make the booking that `plan` announces, if any. Its receipt stays owed until a reply gives it.
-
-    Args:
-        plan: A plan whose acts are chosen. A refusal changes them.
-        book: The booking service; None for the simulated one.
+    This serves training, and scoring with the rules off. A user's bookings go through the booking flow.
     """
-    context, state = plan.context, plan.context.state
+    context, result = plan.context, plan.context.result
     if not context.announces_booking(plan.acts):
         return
-    result = context.result
-    request = BookingRequest(context.domain, result.row, dict(result.entity), dict(context.details))
-    receipt = make_booking(context.schema, book or (lambda one: simulated_booking(result.database, one)), request)
-    if receipt:
-        state.booking = Booking(result.row, context.details, receipt)
-        state.open_requests = list(dict.fromkeys([*state.open_requests, *receipt]))
-    else:
-        state.open_requests = [slot for slot in state.open_requests if acts.inform(slot) not in context.receipt]
-    plan.new_booking = receipt is not None
-    plan.mask = action_mask(replace(context, refused=receipt is None))
-    if not receipt:
-        plan.acts = plan.mask.complete(map(acts.request, list(context.details)[:1]))
+    proposal = Proposal(domain=context.domain, row=result.row, details=context.details)
+    if booking := place_booking(result.database, state, proposal, BookingService()):
+        booking.told = True
+        context.state.open_requests = list(dict.fromkeys([*context.state.open_requests, *booking.receipt]))
+        plan.mask = action_mask(replace(context, booking=booking))
 
 
 def convlab_acts(plan: Plan, said: list[SystemAct]) -> list[DialogueAct]:
     """ConvLab's acts for the system acts that a reply made for `plan`."""
-    booked = [DialogueAct("book", plan.context.domain)] if plan.new_booking else []
-    return booked + [converted for act in said if (converted := _convlab_act(act, said, plan.context))]
+    return [converted for act in said if (converted := _convlab_act(act, said, plan.context))]
 
 
 def _convlab_act(act: SystemAct, said: list[SystemAct], context: DomainContext) -> DialogueAct | None:

@@ -22,7 +22,7 @@ from mlbt_convlab.training.hardware import Hardware, keep_freed_memory
 from mlbt_convlab.training.interrupts import DeferredInterrupt
 from mlbt_convlab.training.logs import ScalarLog
 from mlbt_convlab.training.relabelling import relabel
-from mlbt_convlab.training.start import augmenter, design, starting_network
+from mlbt_convlab.training.start import design, starting_network
 from mlbt_convlab.training.stepping import Stepper, batches
 from mlbt_convlab.training.transfer import bundle_folder
 from mlbt_convlab.training.validation import Validator
@@ -81,8 +81,7 @@ class Trainer:
             console.print(printable(note))
         hardware.check_memory(spec)
         self._spec, self._network = spec, starting_network(spec)
-        parts = (spec.config, spec.schema, spec.vocabulary, spec.encoder)
-        self._batcher = Batcher(*parts, corpus.train + corpus.extra, augmenter(spec))
+        self._batcher = Batcher(spec, corpus.train + corpus.extra, corpus.tables, training=True)
         self._steps = self._config.max_steps or self._config.epochs * self._batcher.steps_per_epoch
         self._stepper = Stepper(self._network, self._config, hardware)
         self._validator = Validator(spec, corpus, self._stepper.objective, hardware)

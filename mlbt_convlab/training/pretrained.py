@@ -28,7 +28,7 @@ _RENAMED = {
     ".beta": ".bias",
 }
 """Parts of BERT's parameter names, and the encoder's for them. They are replaced in this order."""
-_NOT_IN_BERT = ("markers", "projection")
+_NOT_IN_BERT = ("markers", "links", "projection")
 _TOKEN_TYPES = {sequence.PADDING: 0, sequence.STATE: 0, sequence.HISTORY: 0, sequence.USER: 1}
 """For each segment in order, BERT's token type: the user's turn is its second sentence."""
 _MARKER_NOISE = 0.02

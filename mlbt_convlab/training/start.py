@@ -3,7 +3,6 @@
 import torch
 
 from mlbt_convlab.config import Config
-from mlbt_convlab.data.augmentation import Augmenter
 from mlbt_convlab.data.examples import Corpus
 from mlbt_convlab.data.vocabulary import NO_VALUE, build_vocabulary
 from mlbt_convlab.dialogue.belief import DONTCARE, filled
@@ -53,9 +52,3 @@ def starting_network(spec: ModelSpec) -> Network:
         load_pretrained(network.encoder, config.network.pretrained)
         describe_markers(network.encoder, spec)
     return network
-
-
-def augmenter(spec: ModelSpec) -> Augmenter:
-    words = sorted(word for word in spec.tokenizer.get_vocab() if len(word) > 3 and word.isascii() and word.isalpha())
-    config = spec.config
-    return Augmenter(config.training.augmentation, spec.vocabulary.values, words, config.inputs.history)

@@ -24,6 +24,8 @@ def _labels(spec: ModelSpec) -> dict[str, tuple[Labels, Labels]]:
     domain_columns = [(domain, at) for domain in schema.domains for at in range(spec.config.network.width)]
     return {
         "encoder.markers": (sequence.markers(schema), None),
+        "encoder.links": (sequence.link_labels(schema), None),
+        "understanding.intents.3": (sequence.intent_labels(schema), None),
         "tracker.other_acts": ([tuple(act) for act in schema.user_acts], domain_columns),
         "values.embedding": ([*vocabulary.value_tokens, None], None),
         "values.output": (vocabulary.value_tokens, None),

@@ -19,36 +19,41 @@ from mlbt_convlab.training.stepping import on_device
 
 
 class Validator:
+    """Scores the network as it stands, each time it is called."""
+
     def __init__(self, spec: ModelSpec, corpus: Corpus, objective: Objective, hardware: Hardware) -> None:
+        """Score the network of `objective` on the validation split of `corpus`."""
         self._objective, self._hardware, self._pairs = objective, hardware, set(spec.schema.pairs)
-        self._batcher = Batcher(spec.config, spec.schema, spec.vocabulary, spec.encoder, corpus.validation)
+        self._batcher = Batcher(spec, corpus.validation, corpus.tables, training=False)
         engine = Engine(spec, TorchRuntime(objective.network), Database(corpus.tables, spec.schema))
-        self._replay = CorpusPredictor(engine, replies=False, batch_size=512 if hardware.device.type == "cuda" else 32)
-        self._dialogues = [
-            Dialogue(
-                str(number),
-                [Turn(turn.system_utterance, turn.user, [], filled(turn.state)) for turn in dialogue],
-                {},
-                {},
-            )
-            for number, dialogue in enumerate(corpus.validation)
-        ]
+        self._predictor = CorpusPredictor(
+            engine, replies=False, batch_size=512 if hardware.device.type == "cuda" else 32
+        )
+        self._dialogues = []
+        for number, examples in enumerate(corpus.validation):
+            turns = [Turn(example.system_utterance, example.user, [], filled(example.state)) for example in examples]
+            self._dialogues.append(Dialogue(str(number), turns, {}, {}))
 
     @torch.no_grad()
     def __call__(self) -> dict[str, float]:
-        """The loss a turn, and the joint accuracy on the network's own previous states."""
+        """The `loss` a turn, and the `joint_accuracy` on the network's own previous states."""
         self._objective.eval()
+        scores = {"loss": self._loss(), "joint_accuracy": self._joint_accuracy()}
+        self._objective.train()
+        return scores
+
+    def _loss(self) -> float:
         total = turns = 0
         for step in range(self._batcher.steps_per_epoch):
             batch = on_device(self._batcher.batch(step), self._hardware.device)
             with self._hardware.autocast():
-                total += self._objective(batch)[0].item() * batch["turn_count"]
-            turns += batch["turn_count"]
-        predictions = self._replay(self._dialogues)
-        self._objective.train()
-        counts = [
-            state_counts(turn.state, filled(predicted["state"]), self._pairs)
-            for dialogue in self._dialogues
-            for turn, predicted in zip(dialogue.turns, predictions[dialogue.name], strict=True)
-        ]
-        return {"loss": total / turns, "joint_accuracy": state_scores(np.sum(counts, 0))["joint_accuracy"] or 0.0}
+                total += self._objective(batch).total.item() * batch.turn_count
+            turns += batch.turn_count
+        return total / turns
+
+    def _joint_accuracy(self) -> float:
+        predictions, counts = self._predictor(self._dialogues), []
+        for dialogue in self._dialogues:
+            for turn, predicted in zip(dialogue.turns, predictions[dialogue.name], strict=True):
+                counts.append(state_counts(turn.state, filled(predicted["state"]), self._pairs))
+        return state_scores(np.sum(counts, 0))["joint_accuracy"] or 0.0

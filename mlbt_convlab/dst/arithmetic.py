@@ -1,0 +1,113 @@
+"""Booking details that must be worked out: sums, spans of days, and changes by an amount. All get read back."""
+
+import re
+
+from mlbt_convlab.dialogue.belief import Pair
+from mlbt_convlab.dialogue.bookings import detail_slots
+from mlbt_convlab.dialogue.clock import MINUTES_A_DAY, NUMBER_WORDS, clock_time, minutes
+from mlbt_convlab.dialogue.intents import Intent, ValueRole
+from mlbt_convlab.dialogue.schema import SlotType
+from mlbt_convlab.dialogue.text import DAYS
+from mlbt_convlab.dst.draft import Draft
+
+_AMOUNTS = NUMBER_WORDS | {"a": 1, "an": 1, "another": 1, "a couple of": 2, "thirty": 30, "forty": 40, "forty five": 45}
+_AMOUNT = rf"\b(?P<amount>\d{{1,3}}|{'|'.join(sorted(_AMOUNTS, key=len, reverse=True))})"
+_DURATION = re.compile(
+    rf"(?P<half>half an hour)|(?P<quarter>quarter of an hour)"
+    rf"|{_AMOUNT} ?(?:(?P<hours>hours?|hrs?)(?P<and_a_half> and a half)?|min(?:ute)?s?)\b"
+)
+_DAYS_APART = re.compile(rf"{_AMOUNT} days? (?:later|earlier|sooner)|by {_AMOUNT.replace('amount', 'by')} days?\b")
+_LATER, _EARLIER = re.compile(r"\b(later|back|delay|postpone|late)\b"), re.compile(r"\b(earlier|sooner|forward)\b")
+_MORE = re.compile(r"\b(more|extra|additional|another|add|extend\w*|longer|join\w*)\b")
+_FEWER = re.compile(r"\b(fewer|less|shorter|remove|dropped out|can't (come|make))\b")
+_ABSOLUTE = re.compile(r"\b(to|it|that|be|now|are|of|total) $")
+_DAY_SPAN = re.compile(
+    rf"({'|'.join(DAYS)})(?: night)?,?(?: and)? ?"
+    rf"(?:to|until|till|through|-|leav\w+|check\w* out|depart\w*)(?: on)? ?({'|'.join(DAYS)})"
+)
+_WEEKS = re.compile(rf"{_AMOUNT} (?:whole |full )?(?:weeks?|(?P<fortnight>fortnight))\b(?! (?:from|on|ago|later))")
+_JOINED = re.compile(r"^ [a-z]+(?:,| and| plus| with| \+| &) $")
+
+
+def worked_out(draft: Draft) -> dict[Pair, str]:
+    """The details of the turn's domain that follow from its words, and are not among them."""
+    if draft.domain not in draft.schema.tracked or not draft.turn.has(Intent.ORDER, Intent.CHANGE, Intent.ENQUIRE):
+        return {}
+    found = {}
+    for slot in detail_slots(draft.schema, draft.domain):
+        pair = draft.domain, slot
+        value = _changed_by_an_amount(draft, pair) if pair in draft.before and draft.turn.has(Intent.CHANGE) else None
+        if draft.schema.slot(slot).type is SlotType.NUMBER:
+            value = value or _sum(draft, slot) or _nights(draft, slot)
+        if value:
+            found[pair] = value
+    return found
+
+
+def _amount(words: str) -> int:
+    return _AMOUNTS[words] if words in _AMOUNTS else int(words)
+
+
+def _sign(text: str, up: re.Pattern[str], down: re.Pattern[str]) -> int:
+    """1 or -1 if the text has a word for just one direction, else 0."""
+    if up.search(text):
+        return 0 if down.search(text) else 1
+    return -1 if down.search(text) else 0
+
+
+def _changed_by_an_amount(draft: Draft, pair: Pair) -> str | None:
+    spec, old, text = draft.schema.slot(pair[1]), draft.before[pair], draft.turn.text
+    if spec.type is SlotType.NUMBER:
+        return _count_changed(draft, pair)
+    sign = _sign(text, _LATER, _EARLIER)
+    if not sign or any(mention.type is spec.type and mention.is_wish for mention in draft.turn.mentions):
+        return None
+    if spec.type is SlotType.TIME and (time := minutes(old)) is not None and (duration := _DURATION.search(text)):
+        time += sign * _minutes_in(duration)
+        return clock_time(time) if 0 <= time < MINUTES_A_DAY else None
+    if old in DAYS and (apart := _DAYS_APART.search(text)):
+        return DAYS[(DAYS.index(old) + sign * _amount(apart["amount"] or apart["by"])) % len(DAYS)]
+    return None
+
+
+def _minutes_in(duration: re.Match[str]) -> int:
+    if duration["half"] or duration["quarter"]:
+        return 30 if duration["half"] else 15
+    amount = _amount(duration["amount"])
+    return 60 * amount + (30 if duration["and_a_half"] else 0) if duration["hours"] else amount
+
+
+def _count_changed(draft: Draft, pair: Pair) -> str | None:
+    text, old, units = draft.turn.text, draft.before[pair], "|".join(draft.schema.slot(pair[1]).units)
+    sign = _sign(text, _MORE, _FEWER)
+    amounts = list(re.finditer(rf"{_AMOUNT} (?:(?:more|extra|additional|fewer|less) )?(?:{units})s?\b", text))
+    numbers = [mention for mention in draft.turn.mentions if mention.type is SlotType.NUMBER]
+    if not (sign and units and old.isdecimal()) or len(amounts) != 1 or len(numbers) > 1:
+        return None
+    is_relative = re.search("more|extra|additional|fewer|less", amounts[0][0])
+    if _ABSOLUTE.search(text[: amounts[0].start()]) and not is_relative:
+        return None
+    count = int(old) + sign * _amount(amounts[0]["amount"])
+    return str(count) if count > 0 else None
+
+
+def _sum(draft: Draft, slot: str) -> str | None:
+    """Such as "2 adults and 2 children"."""
+    parts = [one for one in draft.turn.mentions if one.slot == slot and one.value.isdecimal()]
+    if len(parts) < 2 or any(part.role is ValueRole.ASIDE for part in parts):
+        return None
+    gaps = [draft.turn.text[first.end : second.start] for first, second in zip(parts, parts[1:], strict=False)]
+    return str(sum(int(part.value) for part in parts)) if all(map(_JOINED.match, gaps)) else None
+
+
+def _nights(draft: Draft, slot: str) -> str | None:
+    """Such as "Friday to Monday" or "a week"."""
+    is_stated = any(mention.slot == slot for mention in draft.turn.mentions)
+    if "night" not in draft.schema.slot(slot).units or is_stated:
+        return None
+    if weeks := _WEEKS.search(draft.turn.text):
+        return str(_amount(weeks["amount"]) * (14 if weeks["fortnight"] else 7))
+    span = _DAY_SPAN.search(draft.turn.text)
+    if span and not draft.turn.has(Intent.CHANGE):
+        return str((DAYS.index(span[2]) - DAYS.index(span[1]) - 1) % len(DAYS) + 1)
+    return None

@@ -1,0 +1,160 @@
+"""Grounding days, times and counts. Each must be valid, and one that was not plainly stated is in doubt."""
+
+import re
+
+from mlbt_convlab.dialogue.belief import Pair
+from mlbt_convlab.dialogue.bookings import detail_slots, is_valid
+from mlbt_convlab.dialogue.clock import MINUTES_A_DAY, clock_time, minutes, standard_time
+from mlbt_convlab.dialogue.intents import Intent, ValueRole
+from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, SlotRole, SlotType
+from mlbt_convlab.dialogue.understanding import SURE, InvalidValue, ValueMention
+from mlbt_convlab.dst.arithmetic import worked_out
+from mlbt_convlab.dst.draft import Draft
+
+_PARSED = (SlotType.NUMBER, SlotType.DAY, SlotType.TIME)
+_ABOUT_A_BOOKING = (Intent.ORDER, Intent.CHANGE, Intent.ENQUIRE)
+_SAME = re.compile(r"\bsame\b")
+_MORNING, _EVENING = re.compile(r"morning|breakfast"), re.compile(r"evening|tonight|afternoon|dinner")
+_HALF_A_DAY = MINUTES_A_DAY // 2
+_EARLIEST_JOURNEY, _EARLIEST_MEAL = 6 * 60, 10 * 60 + 1
+_LARGEST_PLAIN_COUNT = 20
+
+
+def ground_details(draft: Draft) -> None:
+    """Check the new days, times and counts against the parsed ones, and add those that the tracker missed."""
+    derived = worked_out(draft)
+    for pair, value in draft.new_values(*_PARSED).items():
+        if pair not in derived:
+            _ground_value(draft, pair, value)
+    draft.values |= derived
+    draft.turn.doubts.update(derived)
+    _note_invalid(draft)
+    if draft.turn.has(*_ABOUT_A_BOOKING) and not derived:
+        _use_spare_values(draft)
+    for mention in draft.turn.mentions:
+        if mention.role is ValueRole.ASKED and mention.exact:
+            _note_supposed(draft, mention)
+
+
+def _note_supposed(draft: Draft, mention: ValueMention) -> None:
+    pair = slot_for(draft, mention)
+    if pair and _is_detail(draft, pair) and is_valid(draft.schema.slot(pair[1]), mention.value):
+        draft.turn.supposed[pair] = mention.value
+
+
+def slot_for(draft: Draft, mention: ValueMention) -> Pair | None:
+    """The one slot of the turn's domain that a parsed value can be for."""
+    slots = [
+        slot for slot in draft.schema.tracked.get(draft.domain, ()) if draft.schema.slot(slot).type is mention.type
+    ]
+    if mention.type is SlotType.NUMBER:
+        slots = [slot for slot in slots if slot == mention.slot]
+    elif len(slots) > 1:
+        slots = [slot for slot in slots if (draft.domain, slot) in draft.before]
+    return (draft.domain, slots[0]) if mention.type in _PARSED and len(slots) == 1 else None
+
+
+def _is_detail(draft: Draft, pair: Pair) -> bool:
+    return pair[1] in detail_slots(draft.schema, pair[0])
+
+
+def _ground_value(draft: Draft, pair: Pair, value: str) -> None:
+    spec, evidence = draft.schema.slot(pair[1]), draft.evidence(pair, value)
+    if (_is_detail(draft, pair) or spec.type is not SlotType.NUMBER) and not is_valid(spec, value):
+        draft.revert(pair)
+    elif evidence:
+        _ground_stated(draft, pair, max(evidence, key=lambda mention: mention.is_wish))
+    elif not _is_same_as_elsewhere(draft, pair, value):
+        has_words = any(mention.type is SlotType.TEXT and mention.is_wish for mention in draft.turn.mentions)
+        rivals = [mention for mention in draft.unused() if slot_for(draft, mention) == pair]
+        if rivals or draft.turn.invalid or not (has_words or draft.was_said(value) or spec.type is SlotType.NUMBER):
+            draft.revert(pair)
+        else:
+            draft.turn.doubts.add(pair)
+        for mention in rivals[-1:]:
+            _take(draft, pair, mention)
+
+
+def _take(draft: Draft, pair: Pair, mention: ValueMention) -> None:
+    if is_valid(draft.schema.slot(pair[1]), mention.value) or not _is_detail(draft, pair):
+        draft.values[pair] = mention.value
+        _ground_stated(draft, pair, mention)
+
+
+def _ground_stated(draft: Draft, pair: Pair, mention: ValueMention) -> None:
+    turn, spec = draft.turn, draft.schema.slot(pair[1])
+    is_plain = mention.exact and mention.role is not ValueRole.EITHER
+    if spec.type is SlotType.TIME and not (mention.exact and mention.type is SlotType.TIME):
+        is_plain = _choose_half_of_day(draft, pair, mention)
+    elif spec.type is SlotType.NUMBER:
+        is_plain &= int(mention.value) <= _LARGEST_PLAIN_COUNT
+    # In "move it to 8", the number could be a time as well as a count.
+    is_bare_change = mention.type is SlotType.NUMBER and not mention.slot and pair in draft.before
+    has_rival_slot = len(detail_slots(draft.schema, pair[0])) > 1
+    is_unmeant = not mention.is_wish and (pair in draft.before or mention.role is not ValueRole.NONE)
+    if not is_plain or is_unmeant or (is_bare_change and has_rival_slot):
+        turn.doubts.add(pair)
+    if spec.type is SlotType.DAY and not mention.exact and not turn.has(*_ABOUT_A_BOOKING, Intent.SEARCH):
+        draft.revert(pair)
+
+
+def _choose_half_of_day(draft: Draft, pair: Pair, mention: ValueMention) -> bool:
+    """Set a time that was given on a twelve-hour clock. Returns whether only one half of the day makes sense."""
+    spec, text = draft.schema.slot(pair[1]), draft.turn.text
+    said = minutes(standard_time(mention.value)) or 0
+    if mention.type is SlotType.NUMBER and int(mention.value) > 12:
+        return True
+    morning = said % _HALF_A_DAY
+    if _MORNING.search(text) or _EVENING.search(text):
+        is_afternoon, is_plain = not _MORNING.search(text), True
+    elif (old := minutes(draft.before.get(pair, ""))) is not None and _is_detail(draft, pair):
+        is_afternoon, is_plain = abs(morning + _HALF_A_DAY - old) < abs(morning - old), True
+    elif spec.earliest:
+        is_afternoon, is_plain = morning < _EARLIEST_MEAL, morning < (minutes(spec.earliest) or 0)
+    elif said >= _HALF_A_DAY or mention.type is SlotType.NUMBER:
+        is_afternoon, is_plain = said >= _HALF_A_DAY, False
+    else:
+        return morning >= _EARLIEST_JOURNEY
+    draft.values[pair] = clock_time(morning + _HALF_A_DAY if is_afternoon else morning)
+    return is_plain
+
+
+def _is_same_as_elsewhere(draft: Draft, pair: Pair, value: str) -> bool:
+    """Whether the user said "the same", and the other domains have just this one value of the kind."""
+    kind = pair[1].removeprefix(BOOKING_PREFIX)
+    others = {
+        one for other, one in draft.before.items() if other != pair and other[1].removeprefix(BOOKING_PREFIX) == kind
+    }
+    return others == {value} and bool(_SAME.search(draft.turn.text))
+
+
+def _note_invalid(draft: Draft) -> None:
+    for mention in draft.turn.mentions:
+        slots = [slot for slot in draft.schema.tracked.get(draft.domain, ()) if _may_hold(draft, slot, mention)]
+        is_meant = mention.role not in (ValueRole.ASIDE, ValueRole.EXCLUDED) and not draft.turn.has(Intent.CHAT)
+        if slots and is_meant and not any(is_valid(draft.schema.slot(slot), mention.value) for slot in slots):
+            draft.turn.invalid.append(InvalidValue(mention.type, mention.value))
+            for slot in slots:
+                draft.revert((draft.domain, slot))
+
+
+def _may_hold(draft: Draft, slot: str, mention: ValueMention) -> bool:
+    spec = draft.schema.slot(slot)
+    if mention.type is SlotType.NUMBER:
+        is_bare = not mention.slot and mention.is_wish and draft.turn.has(Intent.ORDER, Intent.CHANGE)
+        is_count = spec.type is SlotType.NUMBER and spec.role is SlotRole.DETAIL
+        return is_count and (mention.slot == slot or (is_bare and len(mention.value) < 4))
+    return mention.type is SlotType.TIME and spec.type is SlotType.TIME
+
+
+def _use_spare_values(draft: Draft) -> None:
+    """A wanted value that no slot holds fills its slot. If it cannot, the whole order is in doubt."""
+    invalid = [value.words for value in draft.turn.invalid]
+    for mention in draft.unused():
+        if mention.type not in _PARSED or mention.value in invalid or mention.confidence < SURE:
+            continue
+        pair = slot_for(draft, mention)
+        if pair and pair not in draft.new_values() and mention.role is ValueRole.WANTED:
+            _take(draft, pair, mention)
+        else:
+            draft.turn.doubts.update(pair for pair in draft.new_values() if _is_detail(draft, pair))

@@ -1,0 +1,159 @@
+"""Grounding names. A name that matches an entity is that entity, and one that matches none is never another."""
+
+from rapidfuzz import fuzz
+
+from mlbt_convlab.dialogue.belief import spelling_key
+from mlbt_convlab.dialogue.intents import Intent, ValueRole
+from mlbt_convlab.dialogue.names import Mention, name_words
+from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
+from mlbt_convlab.dialogue.understanding import SURE, ValueMention
+from mlbt_convlab.dst.draft import Draft
+from mlbt_convlab.dst.mentions import overlap
+
+_ALIKE = 60
+_ABOUT_AN_ENTITY = (Intent.ABOUT, Intent.ORDER, Intent.CHECK, Intent.ENQUIRE, Intent.COMPARE, Intent.UNKNOWN)
+
+
+def ground_entities(draft: Draft) -> None:
+    """Find the entities that the turn is about, and correct the tracker's names and the turn's domain by them."""
+    tracked = {domain: value for (domain, slot), value in draft.new_values().items() if slot == NAME}
+    named = _name_mentions(draft, list(tracked.values()))
+    for domain, value in tracked.items():
+        if named or not draft.was_said(value):
+            draft.revert((domain, NAME))
+    domains: set[str] = set()
+    for mention in named:
+        entities = _entities(draft, mention)
+        if len(entities) == 1:
+            draft.turn.entities.append(entities[0])
+        elif entities:
+            draft.turn.candidates = entities
+        else:
+            draft.turn.unknown_name = mention.value.removeprefix("the ")
+        domain = entities[0].domain if entities else _domain_of_unknown(draft, list(tracked))
+        if domain not in domains and NAME in draft.schema.tracked.get(domain, ()):
+            _set_name(draft, domain, mention, entities, tracked.get(domain, ""))
+        domains.add(domain)
+    has_own_news = any(domain == draft.domain for domain, _ in draft.new_values())
+    if domains and draft.domain not in domains and not has_own_news:
+        draft.domain = min(domains)
+
+
+def _domain_of_unknown(draft: Draft, tracked: list[str]) -> str:
+    with_names = [domain for domain, slot in draft.schema.pairs if slot == NAME]
+    ranked = [*draft.turn.domains, *tracked, draft.domain, *with_names]
+    return next((domain for domain in ranked if domain in with_names), draft.domain)
+
+
+def _set_name(draft: Draft, domain: str, mention: ValueMention, entities: list[Mention], tracked: str) -> None:
+    """The tracker's spelling stays where it means the same, because it is the labels'."""
+    pair, value = (domain, NAME), mention.value.removeprefix("the ")
+    rows = [entity.row for entity in entities]
+    for kept in (tracked, draft.before.get(pair, "")):
+        if kept and rows and draft.database.query(domain, {NAME: kept}) == rows:
+            value = kept
+            break
+    else:
+        if len(rows) == 1:
+            value = draft.spell(pair, draft.database.tables[domain][rows[0]][NAME].lower())
+        elif spelling_key(tracked) == spelling_key(value):
+            value = tracked
+    draft.values[pair] = value
+    if rows and not mention.exact:
+        draft.turn.doubts.add(pair)
+
+
+def _is_identifier(draft: Draft, mention: ValueMention) -> bool:
+    return mention.type is not SlotType.CATEGORY and any(
+        draft.schema.slot(target.slot).role is SlotRole.IDENTIFIER for target in mention.targets
+    )
+
+
+def _is_a_place(draft: Draft, mention: ValueMention) -> bool:
+    """Whether the name is one end of a journey."""
+    places = [value for (_, slot), value in draft.new_values().items() if draft.schema.slot(slot).is_place]
+    if any(fuzz.partial_ratio(mention.value, place) >= 90 for place in places):
+        return True
+    return draft.schema.domain(draft.domain).on_demand and not draft.turn.requests
+
+
+def _name_mentions(draft: Draft, tracked: list[str]) -> list[ValueMention]:
+    """The linked names that the user means, and the words that were taken for a name and have no link."""
+    turn = draft.turn
+    if turn.has_only(Intent.CHAT, Intent.THANKS, Intent.CANCEL, Intent.RECAP):
+        return []
+    links = [one for one in turn.mentions if _is_identifier(draft, one) and not _is_a_place(draft, one)]
+    unlinked = [one for one in _unlinked_names(draft, tracked) if _is_another_name(draft, one, links)]
+    links = [one for one in links if not any(overlap(one, other) for other in unlinked)]
+    links = [one for one in links if one.is_wish or one.role is ValueRole.ASKED or _is_tracked(one, tracked)]
+    return sorted(links + unlinked, key=lambda mention: mention.start)
+
+
+def _is_tracked(mention: ValueMention, tracked: list[str]) -> bool:
+    return any(fuzz.partial_ratio(mention.value, name) >= 90 for name in tracked)
+
+
+def _unlinked_names(draft: Draft, tracked: list[str]) -> list[ValueMention]:
+    """A name that the tracker copied whole, else the marked words that it tried to copy or that a question is about."""
+    text, found = draft.turn.text, []
+    marked = [one for one in draft.turn.mentions if one.type is SlotType.TEXT and one.role is ValueRole.WANTED]
+    for name in tracked:
+        start = text.find(name)
+        if start >= 0:
+            copied = ValueMention(start=start, end=start + len(name), type=SlotType.TEXT, value=name, exact=False)
+            wider = [one for one in marked if one.start <= start and one.end >= copied.end and one.confidence >= SURE]
+            found.append(wider[0] if wider else copied)
+        else:
+            found += [one for one in marked if fuzz.partial_ratio(one.value, name) >= _ALIKE][:1]
+    is_about_one = bool(draft.turn.requests) or draft.turn.has(*_ABOUT_AN_ENTITY)
+    explained = any(not draft.evidence(*new) for new in draft.new_values().items() if new[0][1] != NAME)
+    if is_about_one and not explained and not draft.turn.has(Intent.SEARCH):
+        spare = [one for one in draft.unused() if one in marked and one.confidence >= SURE]
+        found += [one for one in spare if not _is_a_place(draft, one) and not _has_parsed_value(draft, one)]
+    return [one for at, one in enumerate(found) if not any(overlap(one, other) for other in found[:at])]
+
+
+def _has_parsed_value(draft: Draft, mention: ValueMention) -> bool:
+    parsed = (SlotType.NUMBER, SlotType.TIME, SlotType.DAY, SlotType.BOOLEAN)
+    return any(other.type in parsed and overlap(mention, other) for other in draft.turn.mentions)
+
+
+def _is_another_name(draft: Draft, mention: ValueMention, links: list[ValueMention]) -> bool:
+    """Words that add only a noun such as "restaurant" to a linked name are that name. Any others are not."""
+    inside = [link for link in links if overlap(mention, link)]
+    if not inside:
+        return True
+    schema = draft.schema
+    fillers = ["the and or", *schema.lexicon.name_endings, *schema.lexicon.proper_nouns, *schema.domains]
+    fillers += [other.value for other in draft.turn.mentions if other.targets]
+    return bool(set(name_words(mention.value)) - set(name_words(" ".join(fillers))))
+
+
+def _entities(draft: Draft, mention: ValueMention) -> list[Mention]:
+    """All that the name can mean; only those of the turn's domain if it has any."""
+    database, found = draft.database, []
+    for target in mention.targets:
+        rows = database.columns[target.domain][target.slot].rows[target.key]
+        found += [Mention(target.domain, row) for row in sorted(rows)]
+    for domain, columns in database.columns.items() if not mention.targets else ():
+        if NAME in columns:
+            found += [Mention(domain, row) for row in database.query(domain, {NAME: mention.value})]
+    for domain in [*draft.turn.domains, draft.domain] if mention.targets or draft.turn.domains else ():
+        if own := [entity for entity in found if entity.domain == domain]:
+            return _fitting(draft, own)
+    return _fitting(draft, found)
+
+
+def _fitting(draft: Draft, entities: list[Mention]) -> list[Mention]:
+    """Of several entities with a name, the one that the agent has just offered, or that alone fits the search."""
+    if len(entities) < 2:
+        return entities
+    fitting = []
+    for domain in {entity.domain for entity in entities}:
+        values = {slot: value for (own, slot), value in draft.values.items() if own == domain and slot != NAME}
+        state = draft.state.domains.get(domain)
+        if state and state.named and Mention(domain, state.focus or 0) in entities:
+            return [Mention(domain, state.focus or 0)]
+        rows = draft.database.query(domain, values)
+        fitting += [entity for entity in entities if entity.domain == domain and entity.row in rows]
+    return fitting if len(fitting) == 1 else entities

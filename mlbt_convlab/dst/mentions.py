@@ -1,0 +1,128 @@
+"""Finding the values in a turn, by linking and parsing, and giving each the role that the network sees in it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlbt_convlab.dialogue.clock import NUMBER_WORDS
+from mlbt_convlab.dialogue.intents import ValueRole
+from mlbt_convlab.dialogue.schema import Schema, SlotType
+from mlbt_convlab.dialogue.text import DAYS
+from mlbt_convlab.dialogue.understanding import LIKELY, ValueMention
+from mlbt_convlab.dst.linking import Link
+from mlbt_convlab.dst.utterance import Utterance
+
+_ROLES = list(ValueRole)
+_TIME = re.compile(r"(?<![\w:])\d{1,2}:\d\d(?![\d:])|\b(?:1[3-9]|[2-9]\d) ?[ap]m\b")
+_DAY = re.compile(rf"\b({'|'.join(DAYS)})s?\b")
+_NUMBER = re.compile(
+    rf"(?<![\w:.£$])(?:(?<![\w-])-|minus )?(\d{{1,9}}(?:\.\d+)?|{'|'.join(NUMBER_WORDS)})(?!\w|[:.]\d)"
+)
+_WORD_CHARACTER = re.compile(r"[\w']")
+
+
+@dataclass(frozen=True)
+class TokenRoles:
+    """The role head's view of a turn.
+
+    Attributes:
+        spans: The characters of each token.
+        probabilities: `[tokens, value roles]`.
+    """
+
+    spans: Sequence[tuple[int, int]]
+    probabilities: NDArray[Any]
+
+    def assign(self, mention: ValueMention) -> ValueMention:
+        """`mention` with the likeliest role of its tokens."""
+        rows = [at for at, (start, _) in enumerate(self.spans) if mention.start <= start < mention.end]
+        if not rows:
+            return mention
+        mean = self.probabilities[rows].mean(0)
+        return replace(mention, role=_ROLES[mean.argmax()], confidence=float(mean.max()))
+
+    def marked(self, text: str) -> Iterator[tuple[int, int]]:
+        """The runs of whole words in `text` that are likely to be a value."""
+        is_value = self.probabilities[:, _ROLES.index(ValueRole.NONE)] < LIKELY
+        edges = np.flatnonzero(np.diff(is_value, prepend=False, append=False)).reshape(-1, 2)
+        for first, after in edges.tolist():
+            start, end = self.spans[first][0], self.spans[after - 1][1]
+            while start and _WORD_CHARACTER.match(text, start - 1):
+                start -= 1
+            while _WORD_CHARACTER.match(text, end):
+                end += 1
+            yield start, end
+
+
+def overlap(one: ValueMention, other: ValueMention) -> bool:
+    """Whether two mentions share a character."""
+    return one.start < other.end and other.start < one.end
+
+
+class MentionFinder:
+    """Knows the units and the amenities of one schema."""
+
+    def __init__(self, schema: Schema) -> None:
+        """Compile the cues of `schema`."""
+        self._schema = schema
+        self._units = {
+            slot: re.compile(rf"[ -]?(?:more |extra |train |young |small )?(?:{'|'.join(spec.units)})s?\b")
+            for slot, spec in schema.slot_specs.items()
+            if spec.units
+        }
+        self._amenities = {
+            slot: re.compile(rf"\b(?:free )?(?:{cue.replace(' - ', '[ -]')})\b")
+            for slot, cue in schema.amenities.items()
+        }
+
+    def find(self, utterance: Utterance, links: Sequence[Link], roles: TokenRoles | None) -> list[ValueMention]:
+        """The values in `utterance`, in order. Without the role head's `roles`, all of them are wanted."""
+        text, found = utterance.text, []
+        for link in links:
+            slot_type = self._schema.slot(link.targets[0].slot).type
+            words, exact = text[link.start : link.end], not link.misspelt
+            found.append(
+                ValueMention(
+                    start=link.start, end=link.end, type=slot_type, value=words, targets=link.targets, exact=exact
+                )
+            )
+        for mention in self._parsed(utterance):
+            if not any(overlap(mention, other) for other in found):
+                found.append(mention)
+        if roles:
+            for start, end in roles.marked(text):
+                marked = ValueMention(start=start, end=end, type=SlotType.TEXT, value=text[start:end], exact=False)
+                if _adds_words(marked, found, text):
+                    found.append(marked)
+            found = list(map(roles.assign, found))
+        return sorted(found, key=lambda mention: mention.start)
+
+    def _parsed(self, utterance: Utterance) -> Iterator[ValueMention]:
+        text = utterance.text
+        for found in _TIME.finditer(text):
+            exact = found[0] not in utterance.twelve_hour_times
+            yield ValueMention(start=found.start(), end=found.end(), type=SlotType.TIME, value=found[0], exact=exact)
+        for found in _DAY.finditer(text):
+            exact = found[1] not in utterance.derived_days
+            yield ValueMention(start=found.start(), end=found.end(), type=SlotType.DAY, value=found[1], exact=exact)
+        for found in _NUMBER.finditer(text):
+            sign = "" if found[0] == found[1] else "-"
+            number = f"{sign}{NUMBER_WORDS.get(found[1], found[1])}"
+            unit = next((slot for slot, cue in self._units.items() if cue.match(text, found.end())), "")
+            yield ValueMention(start=found.start(), end=found.end(), type=SlotType.NUMBER, value=number, slot=unit)
+        for slot, cue in self._amenities.items():
+            for found in cue.finditer(text):
+                yield ValueMention(start=found.start(), end=found.end(), type=SlotType.BOOLEAN, value="yes", slot=slot)
+
+
+def _adds_words(marked: ValueMention, others: Sequence[ValueMention], text: str) -> bool:
+    """Whether `marked` has a word that no other mention accounts for."""
+    characters = list(text)
+    for other in others:
+        characters[other.start : other.end] = " " * (other.end - other.start)
+    words = re.findall(r"\w\w+", "".join(characters[marked.start : marked.end]))
+    return bool(set(words) - {"the", "and", "or"})

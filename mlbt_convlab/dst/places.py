@@ -1,0 +1,176 @@
+"""Grounding the two ends of a journey."""
+
+import re
+
+from rapidfuzz import fuzz, process
+
+from mlbt_convlab.dialogue.belief import Pair, is_specific, spelling_key
+from mlbt_convlab.dialogue.intents import Intent, ValueRole
+from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
+from mlbt_convlab.dialogue.understanding import ValueMention
+from mlbt_convlab.dst.draft import Draft
+
+_ALIKE, _SAME = 60, 90
+_OTHER_END = {SlotRole.ORIGIN: SlotRole.DESTINATION, SlotRole.DESTINATION: SlotRole.ORIGIN}
+_DETERMINER = r"(?:(?:the|my|our|that|this) )?"
+_PREPOSITIONS = {
+    SlotRole.ORIGIN: r"\b(?:from|leav\w+|depart\w*|(?:up|collect \w+) (?:at|outside))",
+    SlotRole.DESTINATION: r"\b(?:to|into|reach\w*|(?:arriv\w+|off|be|get|drop \w+) (?:at|in))",
+}
+
+
+def ground_places(draft: Draft) -> None:
+    """Hold each new origin and destination to the turn's words, or to a venue of the dialogue."""
+    for pair, value in draft.new_values(SlotType.NAME).items():
+        if draft.schema.slot(pair[1]).is_place:
+            _ground_place(draft, pair, value)
+    places = [(draft.domain, slot) for slot in draft.schema.places(draft.domain)]
+    if len(places) != 2:
+        return
+    _fill_asked_slot_only(draft, places)
+    if not draft.turn.has(Intent.CHAT, Intent.CANCEL, Intent.RECAP, Intent.UNKNOWN):
+        _follow_prepositions(draft, places)
+    if draft.turn.has(Intent.RETURN):
+        _turn_round(draft, *places)
+    if draft.schema.domain(draft.domain).on_demand:
+        _check_references(draft, places)
+
+
+def venues(draft: Draft) -> dict[str, str]:
+    """By domain, the name of the venue that the user has booked, chosen or been offered."""
+    found = dict(draft.state.offered)
+    found |= {domain: value for (domain, slot), value in draft.before.items() if slot == NAME and is_specific(value)}
+    for booking in draft.state.standing():
+        if booking.row is not None and (name := draft.database.tables[booking.domain][booking.row].get(NAME)):
+            found[booking.domain] = name.lower()
+    return found
+
+
+def _spelling(draft: Draft, pair: Pair, mention: ValueMention) -> str:
+    """The table's spelling of a linked place, or the words as they were typed."""
+    for target in mention.targets[:1]:
+        return draft.spell(pair, draft.database.columns[target.domain][target.slot].spellings[target.key].lower())
+    return mention.value.removeprefix("the ")
+
+
+def _spare_places(draft: Draft, pair: Pair) -> list[ValueMention]:
+    """The names in the turn that could be the place of `pair`, and are not yet anything."""
+    spare = [one for one in draft.unused() if one.type in (SlotType.NAME, SlotType.TEXT)]
+    if draft.schema.domain(pair[0]).on_demand:
+        return spare
+    return [one for one in spare if not one.targets or any(target.domain == pair[0] for target in one.targets)]
+
+
+def _ground_place(draft: Draft, pair: Pair, value: str) -> None:
+    has_table = pair[1] in draft.database.columns.get(pair[0], ())
+    if draft.evidence(pair, value):
+        keys = draft.database.resolve(*pair, value) if has_table else ()
+        if len(keys) == 1:
+            draft.values[pair] = draft.spell(pair, draft.database.columns[pair[0]][pair[1]].spellings[keys[0]].lower())
+        return
+    spare = _spare_places(draft, pair)
+    alike = [one for one in spare if fuzz.partial_ratio(one.value, value) >= _ALIKE]
+    if alike:
+        mention = max(alike, key=lambda one: fuzz.ratio(one.value, value))
+        is_short_form = not mention.targets and spelling_key(mention.value) in spelling_key(value)
+        if not (is_short_form and has_table and draft.database.resolve(*pair, value)):
+            draft.values[pair] = _spelling(draft, pair, mention)
+    elif draft.was_said(value):
+        return
+    elif spare:
+        draft.values[pair] = _spelling(draft, pair, spare[0])
+    elif not has_table and (
+        venue := process.extractOne(value, list(venues(draft).values()), scorer=fuzz.ratio, score_cutoff=_ALIKE)
+    ):
+        draft.values[pair] = draft.spell(pair, venue[0].removeprefix("the "))
+    else:
+        draft.revert(pair)
+
+
+def _said_as(draft: Draft, role: SlotRole, words: str) -> bool:
+    """Whether the turn has the pattern `words` after a preposition of that end of a journey."""
+    return bool(re.search(rf"{_PREPOSITIONS[role]} {_DETERMINER}(?:{words})\b", draft.turn.text))
+
+
+def _fill_asked_slot_only(draft: Draft, places: list[Pair]) -> None:
+    """A place that comes with no preposition is the one that the agent asked for, and never both ends."""
+    new = {pair: value for pair, value in draft.new_values().items() if pair in places}
+    if len(set(new.values())) != 1:
+        return
+    value = next(iter(new.values()))
+    state = draft.state.domains.get(draft.domain)
+    asked = [pair for pair in places if state and pair[1] in state.asked]
+    is_bare = len(draft.turn.text.split()) <= len(value.split()) + 1 and not re.match(r"from|to", draft.turn.text)
+    kept = asked[0] if is_bare and len(asked) == 1 else next(iter(new))
+    if len(new) > 1 and _said_as(draft, SlotRole.DESTINATION, re.escape(value)):
+        kept = places[1]
+    for pair in places:
+        draft.revert(pair)
+    draft.values[kept] = value
+
+
+def _follow_prepositions(draft: Draft, places: list[Pair]) -> None:
+    """A linked place after "from" or "to" is that end, and so is the venue that a noun there means."""
+    is_on_demand = draft.schema.domain(draft.domain).on_demand
+    linked = [
+        one
+        for one in draft.turn.mentions
+        if one.type is SlotType.NAME and one.role in (ValueRole.WANTED, ValueRole.NONE)
+    ]
+    linked = [one for one in linked if is_on_demand or any(target.domain == draft.domain for target in one.targets)]
+    for pair in places:
+        role, value = draft.schema.slot(pair[1]).role, draft.values.get(pair, "")
+        said = [one for one in linked if _said_as(draft, role, re.escape(one.value))]
+        is_set = pair in draft.new_values() and _is_spelt(draft, pair)
+        is_swapped = (
+            is_set
+            and _said_as(draft, _OTHER_END[role], re.escape(value))
+            and not _said_as(draft, role, re.escape(value))
+        )
+        if is_set and not is_swapped:
+            continue
+        if len(said) == 1 and (is_on_demand or said[0].role is ValueRole.WANTED):
+            draft.values[pair] = _spelling(draft, pair, said[0])
+        elif is_on_demand and (name := _referred_to(draft, role)) and fuzz.partial_ratio(name, value) < _SAME:
+            draft.values[pair] = draft.spell(pair, name.removeprefix("the "))
+
+
+def _turn_round(draft: Draft, origin: Pair, destination: Pair) -> None:
+    """The return journey has the same places the other way round, and none of the outward times."""
+    if origin not in draft.before or destination not in draft.before:
+        return
+    new = draft.new_values()
+    draft.values[origin] = new.get(origin, draft.before[destination])
+    draft.values[destination] = new.get(destination, draft.before[origin])
+    for slot in draft.schema.bounds(draft.domain):
+        if (draft.domain, slot) not in new:
+            draft.values.pop((draft.domain, slot), None)
+
+
+def _referred_to(draft: Draft, role: SlotRole) -> str | None:
+    """The venue that "from the hotel" or "to the museum" means."""
+    for domain, name in venues(draft).items():
+        kinds = [
+            draft.before.get((domain, slot), domain) for slot in draft.schema.slots_with_role(domain, SlotRole.KIND)
+        ]
+        nouns = [domain, *kinds, *draft.schema.domain(domain).nouns]
+        if _said_as(draft, role, "|".join(map(re.escape, nouns))):
+            return name
+    return None
+
+
+def _check_references(draft: Draft, places: list[Pair]) -> None:
+    """A place that the user did not spell is in doubt, unless a noun points to it or the other end leaves only it."""
+    implied = [pair for pair in places if pair in draft.new_values() and not _is_spelt(draft, pair)]
+    unclear = [pair for pair in implied if not _referred_to(draft, draft.schema.slot(pair[1]).role)]
+    others = [draft.values.get(pair, "") for pair in places if pair not in unclear]
+    left = [
+        name for name in venues(draft).values() if not any(fuzz.partial_ratio(name, one) >= _SAME for one in others)
+    ]
+    if len(unclear) > 1 or len(left) > 1:
+        draft.turn.doubts.update(unclear)
+
+
+def _is_spelt(draft: Draft, pair: Pair) -> bool:
+    value = draft.values[pair]
+    return bool(draft.evidence(pair, value)) or spelling_key(value) in spelling_key(draft.turn.text)

@@ -1,0 +1,48 @@
+"""Grounding what a turn asks for, in the domain of the entity that it asks about."""
+
+from mlbt_convlab.dialogue.acts import REQUEST, DialogueAct
+from mlbt_convlab.dialogue.intents import Intent, ValueRole
+from mlbt_convlab.dialogue.schema import Schema
+from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE
+from mlbt_convlab.dst.draft import Draft
+from mlbt_convlab.dst.reading import Prediction
+from mlbt_convlab.model.sequence import request_label
+
+
+def asked_slots(prediction: Prediction) -> list[str]:
+    """The slots that either head finds a question about. The tracker's head yields to an off-table question."""
+    slots = [act.slot for act in prediction.acts if act.intent == REQUEST]
+    if prediction.intents is None:
+        return list(dict.fromkeys(slots))
+    prefix = request_label("")
+    asked = {
+        label.removeprefix(prefix): chance for label, chance in prediction.intents.items() if label.startswith(prefix)
+    }
+    if max(prediction.intents[Intent.UNKNOWN], prediction.intents[Intent.CHAT]) >= POSSIBLE:
+        slots = []
+    return list(dict.fromkeys(slots + [slot for slot, chance in asked.items() if chance >= LIKELY]))
+
+
+def own_slot(schema: Schema, domain: str, slot: str) -> str:
+    """The slot of `domain` that means `slot`, as an attraction's price is its entrance fee; `slot` if none does."""
+    own, names = schema.slots.get(domain, []), {slot, *schema.slot(slot).synonyms}
+    if slot in own:
+        return slot
+    return next((one for one in own if names & {one, *schema.slot(one).synonyms}), slot)
+
+
+def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:
+    """Set the turn's requests, and return them as acts. Those for another domain stay there unless it names a venue."""
+    turn, domain, schema = draft.turn, draft.domain, draft.schema
+    elsewhere = [act for act in prediction.acts if act.intent == REQUEST and act.domain != domain]
+    if domain != prediction.domain or turn.has(Intent.UNKNOWN, Intent.CHAT) or (turn.entities and not turn.domains):
+        elsewhere = []
+    own = {act.slot for act in prediction.acts if act.intent == REQUEST and act.domain == domain}
+    slots = [slot for slot in turn.requests if slot in own or slot not in {act.slot for act in elsewhere}]
+    for mention in turn.mentions if turn.has(Intent.CHECK) and not turn.has(Intent.UNKNOWN, Intent.ENQUIRE) else ():
+        linked = [target.slot for target in mention.targets if target.domain == domain]
+        if mention.role is ValueRole.ASKED and (mention.slot or linked):
+            slots.append(mention.slot or linked[0])
+    turn.requests = list(dict.fromkeys(own_slot(schema, domain, slot) for slot in slots))
+    acts = [DialogueAct(REQUEST, domain, slot, "?") for slot in turn.requests if slot in schema.slots[domain]]
+    return elsewhere + acts

@@ -1,0 +1,40 @@
+"""Preparing a user's turn for the network, and keeping what that would otherwise lose."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import date
+
+from mlbt_convlab.dialogue.clock import standardise_times
+from mlbt_convlab.dialogue.text import normalise, plain
+from mlbt_convlab.dst.dates import DatedText, resolve_dates
+
+_HALF_DAY_FOLLOWS = r"(?! ?[ap]\.?m\b| in the | at night| tonight)"
+_TWELVE_HOUR = re.compile(rf"(?<![\d:.])[1-9][:.][0-5]\d\b{_HALF_DAY_FOLLOWS}")
+_SPOKEN_HOUR = re.compile(
+    rf"\b(?:half|quarter (?:past|to)|half past) \w+\b{_HALF_DAY_FOLLOWS}|\w+ o'? ?clock{_HALF_DAY_FOLLOWS}"
+)
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """A user's turn.
+
+    Attributes:
+        text: The normalised text.
+        derived_days: The weekdays in it that stand for a date.
+        invalid_dates: The dates that could not be read.
+        twelve_hour_times: The times in it that were written with no sign of the half of the day.
+    """
+
+    text: str
+    derived_days: list[str] = field(default_factory=list)
+    invalid_dates: list[str] = field(default_factory=list)
+    twelve_hour_times: list[str] = field(default_factory=list)
+
+
+def prepare(text: str, today: date | None = None) -> Utterance:
+    """Normalise `text`. Its dates become weekdays if `today` is known, and otherwise stay as they are."""
+    text = plain(text)
+    dated = resolve_dates(text, today) if today else DatedText(text)
+    unmarked = _TWELVE_HOUR.findall(dated.text) + _SPOKEN_HOUR.findall(dated.text)
+    return Utterance(normalise(dated.text), dated.weekdays, dated.invalid, list(map(standardise_times, unmarked)))

@@ -1,0 +1,122 @@
+# The wordings of the scripted acts. nlg/phrasing.py fills in the fields.
+# A key that is a slot or a domain applies to any dataset that has one of that name; `default` serves the others.
+
+acts:
+  booked: I have booked {booking}.{receipt}
+  changed: I have changed your booking to {booking}.{receipt}
+  cancelled: I have cancelled your booking of {booking}.
+  stands: You have a booking of {booking}.{receipt}
+  was cancelled: Your booking of {booking} is cancelled.
+  refused: I'm sorry, the booking of {booking} was unsuccessful. You can give me other details to try.
+  not cancelled: I'm sorry, I could not cancel your booking of {booking}. It still stands.
+  cannot cancel: I'm sorry, I cannot cancel bookings, so your booking of {booking} still stands.
+  no booking: I have no such booking to cancel.
+  nothing booked: Nothing is booked so far.
+  not bookable: I'm sorry, I cannot book {a_domain}.
+  left alone: All right, I will not do that.
+  read back: "Just to check: {booking}. Would you like me to book it?"
+  read back change: "Just to check: shall I change your booking to {booking}?"
+  read back cancel: "Just to check: shall I cancel your booking of {booking}?"
+  to cancel: I will also cancel {booking} if you say yes.
+  ask: "{questions}"
+  ask change: What would you like to change?
+  no availability: I cannot see what is available without trying to book.
+  offer book: Would you like me to try to book {entity}?
+  invalid number: I cannot use {words} as a number for a booking.
+  invalid time: I cannot use {words}, which is not a time of day.
+  invalid day: I am not sure which day {words} is.
+  facts: "{facts}"
+  affirm: Yes.
+  deny: No.
+  cheaper: "{entity} is cheaper."
+  greater: "{entity} has more {slots}."
+  level: They are level on {slots}.
+  dont know: I'm sorry, I don't have that information.
+  dont know of: I'm sorry, I don't have that information about {entities}.
+  unchecked: I have no information on the {slots} of any {domain}, so I cannot check that.
+  none without: Unfortunately, none of the matches is without {slots}. Would that be all right?
+  not found: I'm sorry, I could not find {name}.
+  which of: Do you mean {alternatives}?
+  which: Which {domain} do you mean?
+  list: "There are {count}: {entities}."
+  list part: There are {count}, among them {entities}.
+  journey: "{entity} {times}."
+  no other: I'm sorry, there is no other {domain} that fits.
+  repeat: "{words}"
+  restarted: All right, let's start again.
+  help: I can look up {domains}, and book {bookable}. What would you like?
+  greeting: How can I help you?
+  out of scope: I'm afraid I can't help with that. I can look up {domains}.
+  not understood: I'm sorry, I didn't understand. Could you put that another way?
+  more: Is there anything else I can help you with?
+
+# A fact of an entity that the reply has not named yet, and of one that it has.
+facts:
+  default: ["The {slot} for {entity} is {value}.", "The {slot} is {value}."]
+  phone: ["The phone number for {entity} is {value}.", "The phone number is {value}."]
+  area: ["{entity} is in the {value}.", "It is in the {value}."]
+  food: ["{entity} serves {value} food.", "It serves {value} food."]
+  type: ["{entity} is {a_value}.", "It is {a_value}."]
+  price range: ["{entity} is in the {value} price range.", "It is in the {value} price range."]
+  stars: ["{entity} has a {value} star rating.", "It has a {value} star rating."]
+  price: ["The price of {entity} is {value} per ticket.", "The price is {value} per ticket."]
+  duration: ["The travel time of {entity} is {value}.", "The travel time is {value}."]
+  open hours: ["The opening hours of {entity}: {value}.", "The opening hours: {value}."]
+  leave at: ["{entity} leaves at {value}.", "It leaves at {value}."]
+  arrive by: ["{entity} arrives at {value}.", "It arrives at {value}."]
+  departure: ["{entity} departs from {value}.", "It departs from {value}."]
+  destination: ["{entity} goes to {value}.", "It goes to {value}."]
+  day: ["{entity} runs on {value}.", "It runs on {value}."]
+  train id: ["The train ID is {value}.", "The train ID is {value}."]
+  name: ["It is called {value}.", "It is called {value}."]
+has: ["{entity} has {slot}.", "It has {slot}."]
+lacks: ["{entity} does not have {slot}.", "It does not have {slot}."]
+unknown: ["I don't have information on the {slot} for {entity}.", "I don't have information on the {slot}."]
+
+# A booking's details, and those of a journey's own columns that say which one is booked, in this order.
+details:
+  departure: from {value}
+  destination: to {value}
+  day: on {value}
+  leave at: leaving at {value}
+  arrive by: arriving by {value}
+  book people: for {value} people
+  book stay: for {value} nights
+  book day: on {value}
+  book time: at {value}
+  default: with the {slot} {value}
+singular_details:
+  book people: for {value} person
+  book stay: for {value} night
+
+times:
+  start: leaves at {value}
+  end: arrives at {value}
+
+receipts:
+  default: The {slot} is {value}.
+  ref: Your reference number is {value}.
+  type: The car is {a_value}.
+  phone: The contact number is {value}.
+
+questions:
+  default: what {slot} would you like
+  book people: for how many people
+  book stay: how many nights will you stay
+  book day: what day would you like
+  book time: what time would you like
+  day: what day will you travel
+  departure: where will you be departing from
+  destination: what is your destination
+  leave at: what time would you like to leave
+  arrive by: what time would you like to arrive
+
+slot_nouns:
+  phone: phone number
+  open hours: opening hours
+  internet: wifi
+  ref: reference number
+
+domain_plurals:
+  police: the police station
+  hospital: the hospital

@@ -1,0 +1,161 @@
+"""Answering questions about entities. Each fact is given with the name of the entity that it belongs to."""
+
+import re
+
+from mlbt_convlab.dialogue.constraints import Constraint, Operator
+from mlbt_convlab.dialogue.intents import Intent, ValueRole
+from mlbt_convlab.dialogue.names import Mention
+from mlbt_convlab.dialogue.schema import SlotRole, SlotType
+from mlbt_convlab.dst.requests import own_slot
+from mlbt_convlab.policy.context import DomainContext
+from mlbt_convlab.policy.options import describe, offer_choice, price_slot
+from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
+
+_NEGATIVE_QUESTION = re.compile(r"n't|\b(no|not|without|or|least|most|more|less)\b")
+
+
+def answer_questions(decision: Decision) -> None:
+    """Answer what the turn asks, unless it is a plain request in a search, which the network answers."""
+    turn, context = decision.turn, decision.context(decision.state.domain)
+    own = context.state
+    if turn.unknown_name:
+        decision.say(ScriptedAct(Say.NOT_FOUND, context.domain, value=turn.unknown_name))
+    if turn.candidates:
+        offer_choice(decision, turn.candidates)
+        return
+    receipt = context.schema.receipt_slots(context.domain)
+    slots = [slot for slot in dict.fromkeys(own.open_requests + turn.requests) if slot not in receipt]
+    subjects = _subjects(decision, context)
+    if turn.unknown_name and not turn.entities:
+        own.open_requests = []
+    elif len(subjects) > 1 and turn.has(Intent.COMPARE, Intent.CHEAPEST):
+        _compare(decision, subjects, slots)
+    elif slots:
+        _answer_requests(decision, context, subjects, slots)
+    elif turn.has(Intent.ABOUT) and not turn.has(Intent.ORDER) and subjects and (turn.entities or not own.changed):
+        for entity in subjects:
+            describe(decision, entity)
+    if _is_beyond_the_tables(decision, context, slots):
+        _admit_ignorance(decision, context, subjects)
+
+
+def _admit_ignorance(decision: Decision, context: DomainContext, subjects: list[Mention]) -> None:
+    rows = tuple(entity.row for entity in subjects if entity.domain == context.domain)
+    decision.say(ScriptedAct(Say.DONT_KNOW_OF if rows else Say.DONT_KNOW, context.domain, rows=rows))
+    if rows:
+        context.state.name(rows[0])
+
+
+def _is_beyond_the_tables(decision: Decision, context: DomainContext, slots: list[str]) -> bool:
+    turn = decision.turn
+    if turn.unknown_name and not turn.entities:
+        return False
+    is_unanswered = not slots and context.domain not in decision.script.settled and not turn.has(Intent.SEARCH)
+    return turn.has(Intent.UNKNOWN) or (turn.has_only(Intent.CHECK) and is_unanswered)
+
+
+def _subjects(decision: Decision, context: DomainContext) -> list[Mention]:
+    """The entities that the turn names, else the options that are on offer, else the one that the user knows of."""
+    state, result = decision.state, context.result
+    if decision.turn.entities:
+        return list(dict.fromkeys(decision.turn.entities))
+    if state.awaits_choice:
+        return state.options
+    is_known = result.named or context.state.chosen is not None or len(result.matches) == 1
+    return [Mention(context.domain, result.row)] if result.row is not None and is_known else []
+
+
+def _answer_requests(decision: Decision, context: DomainContext, subjects: list[Mention], slots: list[str]) -> None:
+    turn, result, schema = decision.turn, context.result, context.schema
+    if not result.searchable:
+        decision.say(ScriptedAct(Say.DONT_KNOW, context.domain))
+        context.state.open_requests = [slot for slot in context.state.open_requests if slot not in slots]
+        return
+    if not subjects and _needs_a_name(context):
+        decision.ask(ScriptedAct(Say.WHICH, context.domain))
+        return
+    is_plain = all(slot in result.entity and slot not in schema.amenities for slot in slots)
+    is_learned = all((context.domain, slot) in schema.request_pairs for slot in slots)
+    is_routine = (
+        is_plain and is_learned and not (turn.entities or turn.has(Intent.CHECK, Intent.UNKNOWN, Intent.ENQUIRE))
+    )
+    if (
+        is_routine
+        and len(subjects) < 2
+        and context.domain not in decision.script.settled
+        and not decision.script.question
+    ):
+        return
+    subjects = subjects or ([] if result.row is None else [Mention(context.domain, result.row)])
+    if len(subjects) == 1 and len(slots) == 1 and turn.has(Intent.CHECK):
+        _say_yes_or_no(decision, subjects[0], slots[0])
+    for entity in subjects:
+        give_facts(decision, entity, slots)
+
+
+def _needs_a_name(context: DomainContext) -> bool:
+    """Whether a fact of the table's first row would be passed off as the answer."""
+    schema, result = context.schema, context.result
+    has_names = schema.slot(schema.identifier(context.domain)).type is SlotType.NAME
+    return has_names and len(result.matches) > 1 and not context.belief and not result.constraints
+
+
+def give_facts(decision: Decision, entity: Mention, slots: list[str]) -> None:
+    """Give the values of `entity` in `slots`, or say that its table lacks them."""
+    slots = list(dict.fromkeys(own_slot(decision.schema, entity.domain, slot) for slot in slots))
+    decision.say(ScriptedAct(Say.FACTS, entity.domain, rows=(entity.row,), slots=tuple(slots)))
+    own = decision.state.of(entity.domain)
+    own.open_requests = [slot for slot in own.open_requests if slot not in slots]
+    own.name(entity.row)
+
+
+def _say_yes_or_no(decision: Decision, entity: Mention, slot: str) -> None:
+    """Only where the turn asks, with no twist, whether one slot has one value."""
+    turn, spec = decision.turn, decision.schema.slot(slot)
+    asked = [mention for mention in turn.mentions if mention.role is ValueRole.ASKED]
+    if len(asked) != 1 or _NEGATIVE_QUESTION.search(turn.text) or spec.is_bound:
+        return
+    keys = [target.key for target in asked[0].targets if target.slot == slot]
+    values = keys or ([asked[0].value] if asked[0].slot == slot else [])
+    if values and slot in decision.database.tables[entity.domain][entity.row]:
+        holds = entity.row in decision.database.search(
+            entity.domain, [Constraint(slot, Operator.ONE_OF, tuple(values))]
+        )
+        decision.say(ScriptedAct(Say.YES if holds else Say.NO, entity.domain))
+
+
+def _compare(decision: Decision, subjects: list[Mention], slots: list[str]) -> None:
+    """Say which is cheaper or has more, where one column of one table can tell, and then give the facts."""
+    schema, domain = decision.schema, subjects[0].domain
+    price = price_slot(decision.database, domain)
+    slots = [own_slot(schema, domain, slot) for slot in slots] or (
+        [price] if price and decision.turn.has(Intent.CHEAPEST) else []
+    )
+    is_comparable = len(slots) == 1 and all(entity.domain == domain for entity in subjects)
+    if (
+        is_comparable
+        and slots[0] in decision.database.columns[domain]
+        and schema.slot(slots[0]).role is SlotRole.ATTRIBUTE
+    ):
+        _rank(decision, subjects, slots[0], is_price=slots[0] == price)
+    for entity in subjects:
+        if slots:
+            give_facts(decision, entity, slots)
+        else:
+            describe(decision, entity)
+
+
+def _rank(decision: Decision, subjects: list[Mention], slot: str, is_price: bool) -> None:
+    domain = subjects[0].domain
+    if not is_price and decision.schema.slot(slot).type is not SlotType.NUMBER:
+        return
+    magnitudes = decision.database.magnitudes(domain, slot)
+    sizes = {entity.row: size for entity in subjects if (size := magnitudes[entity.row]) is not None}
+    if len(sizes) < len(subjects):
+        return
+    best = min(sizes.values()) if is_price else max(sizes.values())
+    winners = tuple(row for row, size in sizes.items() if size == best)
+    if len(winners) == 1:
+        decision.say(ScriptedAct(Say.CHEAPER if is_price else Say.GREATER, domain, rows=winners, slots=(slot,)))
+    elif len(winners) == len(subjects):
+        decision.say(ScriptedAct(Say.LEVEL, domain, slots=(slot,)))

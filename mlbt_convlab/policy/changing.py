@@ -1,0 +1,78 @@
+"""Changes to a booking that stands. A change is one call of the service, with `replaces` set."""
+
+import re
+
+from mlbt_convlab.dialogue.bookings import Booking, Proposal
+from mlbt_convlab.dialogue.intents import Intent
+from mlbt_convlab.dialogue.schema import SlotType
+from mlbt_convlab.dialogue.understanding import POSSIBLE, SURE
+from mlbt_convlab.policy import ledger
+from mlbt_convlab.policy.cancelling import meant_bookings
+from mlbt_convlab.policy.context import DomainContext
+from mlbt_convlab.policy.ordering import given_details, is_searching
+from mlbt_convlab.policy.script import Decision, Say
+
+_ADDITIONAL = re.compile(r"\b(too|also|as well|another|second|additional|separate)\b")
+
+
+def booking_to_change(decision: Decision, context: DomainContext) -> Booking | None:
+    """The standing booking of the domain that the turn names or describes, else its latest."""
+    standing = decision.state.standing(context.domain)
+    named = [booking for booking in standing if (booking.domain, booking.row) in decision.turn.entities]
+    return next(reversed(named or meant_bookings(decision, standing) or standing), None)
+
+
+def _has_new_entity(context: DomainContext, booking: Booking) -> bool:
+    return (context.state.chose or is_searching(context)) and context.result.row != booking.row
+
+
+def is_change(decision: Decision, context: DomainContext, booking: Booking) -> bool:
+    """Whether the turn is about `booking`, and not about a further one."""
+    turn, given = decision.turn, given_details(context)
+    if turn.has(Intent.CHANGE) and turn.probability(Intent.CHANGE) >= turn.probability(Intent.ORDER):
+        return True
+    if context.state.changing and (given or is_searching(context)):
+        return True
+    if context.state.ordered or _has_new_entity(context, booking) or turn.has(Intent.RETURN, Intent.CHAT):
+        return False
+    differing = [slot for slot in given if context.details.get(slot) != booking.details.get(slot)]
+    if not differing or (turn.has(Intent.ORDER) and _ADDITIONAL.search(turn.text)):
+        return False
+    # A whole order for another day or another journey is a further booking.
+    specs = map(context.schema.slot, differing)
+    is_elsewhen = any(spec.type is SlotType.DAY or spec.is_place for spec in specs)
+    is_whole = len(given) >= len(booking.details) and turn.probability(Intent.CHANGE) < POSSIBLE
+    return not (is_whole and is_elsewhen)
+
+
+def changed(decision: Decision, context: DomainContext, booking: Booking, values: dict[str, str]) -> Proposal:
+    """`booking` with the new `values`. A journey that is given one of its two times loses the other."""
+    details, bounds = dict(booking.details), context.schema.bounds(context.domain)
+    if values.keys() & set(bounds):
+        details = {slot: value for slot, value in details.items() if slot not in bounds}
+    row = context.result.row if _has_new_entity(context, booking) else booking.row
+    return Proposal(domain=context.domain, row=row, details=details | values, replaces=decision.state.place_of(booking))
+
+
+def follow_change(decision: Decision, context: DomainContext, booking: Booking, amends: Proposal | None = None) -> None:
+    """Change `booking`, read the change back, or ask what it is. `amends` is a read-back that the turn corrects."""
+    own, turn = context.state, decision.turn
+    if turn.unknown_name or turn.candidates or (_has_new_entity(context, booking) and context.result.row is None):
+        own.changing = True
+        return
+    values = {slot: context.details[slot] for slot in given_details(context) if slot in context.details}
+    proposal = changed(decision, context, booking, (amends.details if amends else {}) | values)
+    if amends and not _has_new_entity(context, booking):
+        proposal.row = amends.row
+    if (proposal.row, proposal.details) == (booking.row, booking.details):
+        own.changing = True
+        decision.say(ledger.about(Say.STANDS, booking))
+        decision.ask(ledger.about(Say.ASK_CHANGE, booking))
+        return
+    is_sure = turn.probability(Intent.CHANGE) >= SURE or (own.changing and turn.has(Intent.CHANGE, Intent.ORDER))
+    is_only_one = len(decision.state.standing(context.domain)) == 1 or bool(turn.entities)
+    in_doubt = any((context.domain, slot) in turn.doubts for slot in values) or proposal.row != booking.row
+    if is_sure and is_only_one and not in_doubt and not amends and not turn.has(Intent.ENQUIRE, Intent.CANCEL):
+        ledger.book(decision, proposal)
+    else:
+        ledger.read_back(decision, proposal)

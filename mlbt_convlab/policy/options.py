@@ -1,0 +1,170 @@
+"""Choosing among the matches: lists, picks by place, and the first, last, next or cheapest."""
+
+import re
+
+from mlbt_convlab.dialogue.database import Database
+from mlbt_convlab.dialogue.intents import Intent
+from mlbt_convlab.dialogue.names import Mention
+from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
+from mlbt_convlab.policy.context import DomainContext
+from mlbt_convlab.policy.query import search_constraints
+from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
+
+_LIST_LENGTH = 5
+_PLACES = {
+    r"first|1st|former|top|(?:number|option) (?:1|one)": 0,
+    r"second|2nd|(?:number|option) (?:2|two)": 1,
+    r"third|3rd|(?:number|option) (?:3|three)": 2,
+    r"fourth|4th|(?:number|option) (?:4|four)": 3,
+    r"fifth|5th|(?:number|option) (?:5|five)": 4,
+    r"last|latter|final|bottom": -1,
+}
+_BY_TIME = (Intent.FIRST, Intent.LAST, Intent.LATER, Intent.EARLIER)
+
+
+def price_slot(database: Database, domain: str) -> str | None:
+    """The column that says what an entity costs."""
+    schema = database.schema
+    for slot in database.columns.get(domain, ()):
+        spec = schema.slot(slot)
+        if "price" in (slot, *spec.synonyms) and (spec.scale or spec.type is SlotType.AMOUNT):
+            return slot
+    return None
+
+
+def describe(decision: Decision, entity: Mention) -> None:
+    """Name `entity`, with its times if it is a journey, and otherwise with the values that users search by."""
+    schema, row = decision.schema, decision.database.tables[entity.domain][entity.row]
+    if (bounds := schema.bounds(entity.domain)) and set(bounds + schema.places(entity.domain)) <= row.keys():
+        decision.say(ScriptedAct(Say.JOURNEY, entity.domain, rows=(entity.row,)))
+    else:
+        searchable = [slot for slot in schema.tracked.get(entity.domain, ()) if slot in row]
+        slots = [slot for slot in searchable if schema.slot(slot).type in (SlotType.CATEGORY, SlotType.NUMBER)]
+        slots = [slot for slot in slots if slot != schema.identifier(entity.domain)]
+        slots.sort(key=lambda slot: schema.slot(slot).role is not SlotRole.KIND)
+        contacts = schema.slots_with_role(entity.domain, SlotRole.CONTACT)[:1]
+        decision.say(ScriptedAct(Say.FACTS, entity.domain, rows=(entity.row,), slots=tuple(slots or contacts)))
+    decision.state.of(entity.domain).name(entity.row)
+
+
+def offer_choice(decision: Decision, entities: list[Mention]) -> None:
+    """Ask which of the `entities` that one name could mean the user does mean."""
+    domain = entities[0].domain
+    rows = tuple(entity.row for entity in entities if entity.domain == domain)[:_LIST_LENGTH]
+    _put_on_offer(decision, domain, rows)
+    decision.ask(ScriptedAct(Say.WHICH_OF, domain, rows=rows))
+
+
+def _put_on_offer(decision: Decision, domain: str, rows: tuple[int, ...]) -> None:
+    decision.state.options = [Mention(domain, row) for row in rows]
+    decision.state.awaits_choice = True
+    decision.state.of(domain).chosen = None
+
+
+def _choose(decision: Decision, entity: Mention) -> None:
+    own, turn = decision.state.of(entity.domain), decision.turn
+    own.chosen, own.chose = entity.row, True
+    decision.state.domain, decision.state.awaits_choice = entity.domain, False
+    goes_on = own.open_requests or turn.requests or own.ordered or turn.has(Intent.ORDER, Intent.CHANGE, Intent.ABOUT)
+    if not goes_on or (decision.schema.bounds(entity.domain) and not turn.has(Intent.ORDER, Intent.CHANGE)):
+        describe(decision, entity)
+
+
+def follow_choice(decision: Decision) -> None:
+    """Act on a turn that chooses among the options or the matches, or that asks for more of them."""
+    state, turn = decision.state, decision.turn
+    context = decision.context(state.domain)
+    if picked := _picked(decision):
+        _choose(decision, picked)
+    elif turn.entities or turn.unknown_name or context.result.row is None or turn.has(Intent.CANCEL, Intent.RECAP):
+        return
+    elif context.schema.slots_with_role(context.domain, SlotRole.START) and turn.has(*_BY_TIME, Intent.ANOTHER):
+        _choose_by_time(decision, context)
+    elif turn.has(Intent.CHEAPEST):
+        _choose_cheapest(decision, context)
+    elif turn.has(Intent.LIST) or (turn.has(Intent.ANOTHER) and state.awaits_choice):
+        _list(decision, context)
+    elif turn.has(Intent.ANOTHER) and context.result.row in context.state.rejected:
+        decision.say(ScriptedAct(Say.NO_OTHER, context.domain))
+    elif any(context.schema.slot(one.slot).is_bound for one in turn.constraints.get(context.domain, ())):
+        _choose(decision, Mention(context.domain, context.result.row))
+
+
+def _picked(decision: Decision) -> Mention | None:
+    options, turn = decision.state.options, decision.turn
+    if len(options) == 1 and decision.state.awaits_choice and turn.has(Intent.AGREE):
+        return options[0]
+    if turn.entities or not options or not turn.has(Intent.PICK):
+        return None
+    places = [place for cue, place in _PLACES.items() if re.search(rf"\b(?:{cue})\b", turn.text)]
+    if turn.text.strip(".!").isdecimal():
+        places = [int(turn.text.strip(".!")) - 1]
+    return options[places[0]] if len(places) == 1 and places[0] < len(options) else None
+
+
+def _matches(decision: Decision, context: DomainContext, with_times: bool = True) -> list[int]:
+    """The search's matches, whatever the user has picked or named."""
+    constraints = search_constraints(decision.database, context.domain, context.belief, context.state)
+    kept = [
+        one for one in constraints if one.slot != NAME and (with_times or not context.schema.slot(one.slot).is_bound)
+    ]
+    return decision.database.search(context.domain, kept)
+
+
+def _choose_by_time(decision: Decision, context: DomainContext) -> None:
+    turn, own, domain = decision.turn, context.state, context.domain
+    start = context.schema.slots_with_role(domain, SlotRole.START)[0]
+    if start not in decision.database.columns[domain]:
+        return
+    intent = max(_BY_TIME, key=turn.probability) if turn.has(*_BY_TIME) else Intent.LATER
+    has_new_time = any(context.schema.slot(slot).is_bound for slot in own.changed)
+    is_step = intent in (Intent.LATER, Intent.EARLIER)
+    if is_step and has_new_time:
+        return
+    magnitudes = decision.database.magnitudes(domain, start)
+    rows = _matches(decision, context, with_times=not is_step)
+    times = {row: time for row in rows if (time := magnitudes[row]) is not None}
+    current = times.get(own.focus if own.focus in times else context.result.row)  # type: ignore[arg-type]
+    if is_step and current is not None:
+        times = {
+            row: time for row, time in times.items() if (time > current if intent is Intent.LATER else time < current)
+        }
+    if not times:
+        decision.say(ScriptedAct(Say.NO_OTHER, domain))
+        return
+    pick = min if intent in (Intent.FIRST, Intent.LATER) else max
+    _choose(decision, Mention(domain, pick(times, key=times.__getitem__)))
+
+
+def _choose_cheapest(decision: Decision, context: DomainContext) -> None:
+    slot = price_slot(decision.database, context.domain)
+    if slot is None:
+        decision.say(ScriptedAct(Say.DONT_KNOW, context.domain))
+        return
+    magnitudes = decision.database.magnitudes(context.domain, slot)
+    rows = (
+        [entity.row for entity in decision.state.options]
+        if decision.state.awaits_choice
+        else _matches(decision, context)
+    )
+    prices = {row: price for row in rows if (price := magnitudes[row]) is not None}
+    if prices:
+        decision.turn.requests = [*decision.turn.requests, slot]
+        _choose(decision, Mention(context.domain, min(prices, key=prices.__getitem__)))
+
+
+def _list(decision: Decision, context: DomainContext) -> None:
+    """Five at a time. Asked again with the same search, the list goes on."""
+    matches, domain = _matches(decision, context), context.domain
+    last = decision.state.options[-1] if decision.state.options else None
+    goes_on = last is not None and last.domain == domain and last.row in matches
+    start = matches.index(last.row) + 1 if last and goes_on else 0
+    rows = tuple(matches[start : start + _LIST_LENGTH])
+    if not rows:
+        decision.say(ScriptedAct(Say.NO_OTHER, domain))
+    elif len(matches) == 1:
+        _choose(decision, Mention(domain, rows[0]))
+    else:
+        _put_on_offer(decision, domain, rows)
+        kind = Say.LIST if len(rows) == len(matches) else Say.LIST_PART
+        decision.say(ScriptedAct(kind, domain, rows=rows, value=str(len(matches))))

@@ -1,0 +1,114 @@
+"""New bookings. One is made only on a sure order whose entity and details are all stated and valid."""
+
+from mlbt_convlab.dialogue.belief import spelling_key
+from mlbt_convlab.dialogue.bookings import Proposal, detail_slots
+from mlbt_convlab.dialogue.intents import Intent
+from mlbt_convlab.dialogue.schema import CHOICE, NAME
+from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE, SURE
+from mlbt_convlab.policy import ledger
+from mlbt_convlab.policy.context import DomainContext
+from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
+
+
+def given_details(context: DomainContext) -> list[str]:
+    """The booking details that the user's latest turn changed or stated."""
+    own = context.state
+    return [slot for slot in detail_slots(context.schema, context.domain) if slot in own.changed + own.stated]
+
+
+def is_searching(context: DomainContext) -> bool:
+    """Whether the user's latest turn changed the search."""
+    return bool(set(context.state.changed) - set(detail_slots(context.schema, context.domain)))
+
+
+def asks_for_receipt(context: DomainContext) -> bool:
+    """Whether the user is waiting for what only a booking can tell them."""
+    return any(act.slot in context.state.open_requests for act in context.receipt)
+
+
+def is_entity_settled(decision: Decision, context: DomainContext) -> bool:
+    """Whether the user knows, or has fixed, the entity that a booking would be of."""
+    own, result, schema = context.state, context.result, context.schema
+    if schema.domain(context.domain).on_demand:
+        return True
+    if result.row is None or (decision.state.awaits_choice and own.chosen is None):
+        return False
+    was_offered = own.focus == result.row and result.entity.get(NAME, "").lower() == decision.state.offered.get(
+        context.domain
+    )
+    has_bound = any(schema.slot(slot).is_bound for slot in result.constrained_slots) and not result.unstated
+    is_left_to_us = CHOICE in own.mentioned and bool(result.constraints)
+    return (
+        result.named
+        or len(result.matches) == 1
+        or has_bound
+        or is_left_to_us
+        or (was_offered and not is_searching(context))
+    )
+
+
+def _strength(decision: Decision, context: DomainContext) -> float:
+    """How sure it is that the user wants the booking made."""
+    own, turn = context.state, decision.turn
+    strength = turn.probability(Intent.ORDER)
+    if own.booking_offered and context.domain == decision.state.previous_domain:
+        strength = max(strength, turn.probability(Intent.AGREE))
+    is_answer = bool(set(own.answered) & set(given_details(context)))
+    goes_on = own.changed or own.stated or own.chose or asks_for_receipt(context) or turn.has(Intent.AGREE)
+    if own.ordered and goes_on and not turn.has(Intent.CHAT, Intent.CHECK, Intent.UNKNOWN):
+        # An order that has waited through a search is read back.
+        return 1.0 if given_details(context) or own.answered else max(strength, LIKELY)
+    if is_answer and strength >= LIKELY:
+        return LIKELY if own.enquired else 1.0
+    if (set(own.changed) & set(given_details(context)) or asks_for_receipt(context)) and not turn.has(Intent.CHAT):
+        return max(strength, POSSIBLE)
+    return strength
+
+
+def _missing(context: DomainContext) -> list[str]:
+    """A journey from a place to itself lacks its destination."""
+    places = [context.details.get(slot, "") for slot in context.schema.places(context.domain)]
+    is_round = len(places) == 2 and all(places) and spelling_key(places[0]) == spelling_key(places[1])
+    return context.missing or (context.schema.places(context.domain)[1:] if is_round else [])
+
+
+def ask_for(decision: Decision, context: DomainContext, slots: list[str]) -> None:
+    """Ask for `slots`, and note that."""
+    context.state.asked = sorted({*context.state.asked, *slots})
+    decision.ask(ScriptedAct(Say.ASK, context.domain, slots=tuple(slots)))
+
+
+def follow_order(decision: Decision, context: DomainContext, amends: bool = False) -> None:
+    """Book, read back, or ask for what is missing. `amends` is for a turn that corrects a read-back."""
+    own, result, turn = context.state, context.result, decision.turn
+    strength = LIKELY if amends else _strength(decision, context)
+    if strength < POSSIBLE:
+        return
+    if context.is_booked and context.booking:
+        if turn.has(Intent.ORDER) and not turn.has(Intent.SEARCH) and context.domain not in decision.script.settled:
+            decision.say(ledger.about(Say.STANDS, context.booking))
+        return
+    own.ordered |= strength >= SURE
+    has_entity = not result.searchable or (result.row is not None and not turn.unknown_name and not turn.candidates)
+    is_settled = is_entity_settled(decision, context)
+    if not has_entity or (not is_settled and (decision.state.awaits_choice or not result.constraints)):
+        return
+    if missing := _missing(context):
+        wants_it = strength >= LIKELY or given_details(context)
+        if wants_it and (not is_searching(context) or (is_settled and turn.has(Intent.ORDER))):
+            ask_for(decision, context, missing)
+    elif strength >= LIKELY or not context.booking or given_details(context):
+        _book_or_read_back(decision, context, is_sure=strength >= SURE and is_settled)
+
+
+def _book_or_read_back(decision: Decision, context: DomainContext, is_sure: bool) -> None:
+    proposal = Proposal(domain=context.domain, row=context.result.row, details=context.details)
+    for booking in decision.state.standing(context.domain):
+        if (booking.row, booking.details) == (proposal.row, proposal.details):
+            decision.say(ledger.about(Say.STANDS, booking))
+            return
+    in_doubt = set(context.state.doubtful) & {*context.details, *context.result.constrained_slots, NAME}
+    if is_sure and not in_doubt and not context.result.unstated and not context.result.unchecked:
+        ledger.book(decision, proposal)
+    else:
+        ledger.read_back(decision, proposal)
