@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from mlbt_convlab.errors import MLBTError
-from mlbt_convlab.files import cache_folder, replacing
+from mlbt_convlab.files import cache_folder, read_bytes, replacing
 
 REVISION = "2a168fc9843e54a468ddec71e001b7559c36aff4"
 BASE_URL = f"https://raw.githubusercontent.com/ConvLab/ConvLab-3/{REVISION}/data"
@@ -42,7 +42,8 @@ def data_folders() -> list[Path]:
 
 def find(name: str) -> Path | None:
     """A file by its path under ConvLab's `data/`, from the first folder that has it."""
-    return next((folder / name for folder in data_folders() if (folder / name).is_file()), None)
+    paths = [folder / name for folder in data_folders()]
+    return next(filter(Path.is_file, paths), None)
 
 
 def is_pinned(name: str, content: bytes) -> bool:
@@ -75,13 +76,26 @@ def download(url: str, path: Path, is_expected: Callable[[bytes], bool]) -> Path
     return path
 
 
+def _cached(name: str) -> Path:
+    return cache_folder() / "data" / name
+
+
+def _is_damaged_download(name: str, path: Path) -> bool:
+    """Whether `path` is our cache's copy of a pinned file and fails its checksum. Users' own copies may differ."""
+    has_checksum = name == GOAL_MODEL or name in BLOB_IDS
+    return has_checksum and path == _cached(name) and not is_pinned(name, read_bytes(path))
+
+
 def obtain(name: str) -> Path:
-    """A pinned file, downloaded to the cache if it is nowhere else."""
+    """A pinned file. It is downloaded to the cache if it is nowhere else, or if the copy there is damaged."""
+    found = find(name)
+    if found and not _is_damaged_download(name, found):
+        return found
     try:
-        target = cache_folder() / "data" / name
-        return find(name) or download(f"{BASE_URL}/{name}", target, lambda content: is_pinned(name, content))
+        return download(f"{BASE_URL}/{name}", _cached(name), lambda content: is_pinned(name, content))
     except MLBTError as error:
-        raise MLBTError(f"{error}. Or put {name} in a folder that MLBT_DATA names") from error
+        damage = f"{found} is damaged. " if found else ""
+        raise MLBTError(f"{damage}{error}. Or put {name} in a folder that MLBT_DATA names") from error
 
 
 def unzipped_folder(folder: Path) -> Path | None:
@@ -98,10 +112,10 @@ def dataset_path(name: str) -> Path:
     """The archive or unzipped folder for `--data`, which is one of those, a folder that holds one, or a name."""
     if Path(name).is_file():
         return Path(name)
+    relative = f"unified_datasets/{name}/data.zip"
     for folder in (Path(name), *(root / "unified_datasets" / name for root in data_folders())):
         if found := _dataset_in(folder):
-            return found
-    relative = f"unified_datasets/{name}/data.zip"
+            return obtain(relative) if found == _cached(relative) else found
     if relative in BLOB_IDS:
         return obtain(relative)
     if Path(name).is_dir():
