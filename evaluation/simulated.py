@@ -42,12 +42,14 @@ def corpus_utterances() -> Iterator[Utterance]:
             context = [*context, turn.user, turn.reply]
 
 
+def squeezed(part: str) -> str:
+    """A part of an act, without case, spaces or a request's question mark."""
+    return "".join(part.lower().split()).strip("?")
+
+
 def comparable(acts: Iterable[Sequence[str]], parts: int) -> set[tuple[str, ...]]:
-    """The acts' first parts, without case, spaces or a request's question mark."""
-    found = set()
-    for act in acts:
-        found.add(tuple("".join(part.lower().split()).strip("?") for part in act[:parts]))
-    return found
+    """The first `parts` parts of each act."""
+    return {tuple(map(squeezed, act[:parts])) for act in acts}
 
 
 def nlu_f1() -> dict[str, float]:

@@ -156,13 +156,14 @@ def evaluation() -> list[Row]:
         for predicted_turns in predictor(dataset.splits["test"]).values():
             states += [turn["state"] for turn in predicted_turns]
 
-    batched = SystemUnderTest().replay(dataset)
+    batched = SystemUnderTest().corpus_predictor(dataset)
     batched_states: list[object] = []
     single_states: list[object] = []
     batched_time = seconds(predict, batched, batched_states)
     single_time = seconds(predict, CorpusPredictor(batched.engine, batch_size=1), single_states)
     same = 100 * np.mean([one == other for one, other in zip(batched_states, single_states, strict=True)])
-    return [Row(f"`mlbt evaluate`, batched and turn by turn ({same:.1f}% same states)", batched_time, single_time, "s")]
+    what = f"`mlbt evaluate`, batched and turn by turn ({same:.1f}% same states)"
+    return [Row(what, batched_time, single_time, "s")]
 
 
 def training_rate(tuned: bool) -> float:

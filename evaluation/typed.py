@@ -5,31 +5,39 @@ python evaluation/typed.py
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from common import HERE, print_table, read_lines, save
 
 from mlbt_convlab import MLBTTracker
 from mlbt_convlab.benchmark.state_metrics import wrong_pairs
-from mlbt_convlab.dialogue.belief import filled
+from mlbt_convlab.dialogue.belief import Pair, filled
 
 SETS = ["typed_turns", "typed_turns_fresh"]
 
 
+def tracked(tracker: MLBTTracker, case: dict[str, Any]) -> dict[Pair, str]:
+    """The state after a case's turn. Of a value's accepted spellings, the state before it has the first."""
+    tracker.init_session()
+    for (domain, slot), spellings in filled(case["before"]).items():
+        tracker.state["belief_state"][domain][slot] = spellings.split("|")[0]
+    state = tracker.update_turn(case["system"], case["user"])
+    return filled(state["belief_state"])
+
+
 def score(tracker: MLBTTracker, path: Path, show_errors: bool) -> dict[str, str]:
+    """For each kind of turn in the file `path`, how many leave the whole state right."""
     right, total = Counter[str](), Counter[str]()
     for case in read_lines(path):
-        tracker.init_session()
-        for domain, slots in case["before"].items():
-            tracker.state["belief_state"][domain] |= {slot: value.split("|")[0] for slot, value in slots.items()}
-        found = filled(tracker.update_turn(case["system"], case["user"])["belief_state"])
-        expected = filled(case["after"])
+        expected, found = filled(case["after"]), tracked(tracker, case)
         wrong = wrong_pairs(expected, found)
         total.update(["all", case["kind"]])
-        right.update([] if wrong else ["all", case["kind"]])
-        if wrong and show_errors:
-            print(case["system"], "|", case["user"], [(pair, expected.get(pair), found.get(pair)) for pair in wrong])
+        if not wrong:
+            right.update(["all", case["kind"]])
+        elif show_errors:
+            errors = [(pair, expected.get(pair), found.get(pair)) for pair in wrong]
+            print(case["system"], "|", case["user"], errors)
     return {kind: f"{right[kind]} of {count}" for kind, count in total.items()}
 
 
@@ -40,7 +48,10 @@ def main(
     keep: bool = False,
 ) -> None:
     results = {name: score(MLBTTracker(model), HERE / f"{name}.jsonl", show_errors) for name in sets}
-    print_table(["Kind", *sets], [(kind, *(one.get(kind) for one in results.values())) for kind in results[sets[0]]])
+    rows = []
+    for kind in results[sets[0]]:
+        rows.append([kind, *(scores.get(kind) for scores in results.values())])
+    print_table(["Kind", *sets], rows)
     save("typed", results, keep)
 
 

@@ -120,7 +120,7 @@ def main(model: Path | None = None, split: str = "test", keep: bool = False) -> 
     }
     results, rows = {}, []
     for name, dataset in datasets.items():
-        states = system.replay(dataset, replies=False)(dataset.splits[split])
+        states = system.corpus_predictor(dataset, replies=False)(dataset.splits[split])
         results[name] = evaluate(predictions=states, data=dataset, split=split).scores
         lost = results["Original names"]["joint_accuracy"] - results[name]["joint_accuracy"]
         rows.append([name, with_interval(results[name], "joint_accuracy"), f"{lost:.1f}"])

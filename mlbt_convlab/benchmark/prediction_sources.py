@@ -88,7 +88,7 @@ class ModelPredictions:
 
     def predict(self, split: Split) -> RawPredictions:
         """Run the model on the chosen dialogues of `split`."""
-        predictor = self._system.replay(split.dataset, rules=self._rules, gold_states=self._gold_states)
+        predictor = self._system.corpus_predictor(split.dataset, rules=self._rules, gold_states=self._gold_states)
         return predictor(split.chosen)
 
     def check(self, predicted: Sequence[PredictedDialogue], coverage: Coverage) -> list[str]:

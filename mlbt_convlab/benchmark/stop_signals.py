@@ -37,9 +37,11 @@ class StopRequest:
 @contextmanager
 def stop_signals() -> Iterator[StopRequest]:
     """Catch the signals that the program does not handle itself. Only the main thread can."""
-    request, replaced = StopRequest(), {}
+    request = StopRequest()
+    replaced = {}
+    is_main_thread = threading.current_thread() is threading.main_thread()
     for number, default in _DEFAULT_HANDLERS.items():
-        if threading.current_thread() is threading.main_thread() and signal.getsignal(number) == default:
+        if is_main_thread and signal.getsignal(number) == default:
             replaced[number] = signal.signal(number, request.handle)
     try:
         yield request

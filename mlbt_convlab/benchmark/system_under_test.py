@@ -35,7 +35,8 @@ class SystemUnderTest:
             device: A torch device; None for the CPU.
             plain: Run the torch modules, also on a CPU.
         """
-        self.folder, self._device, self._use_torch = folder or BUNDLED, device, plain
+        self.folder = folder or BUNDLED
+        self._device, self._use_torch = device, plain
         self.spec = read_spec(self.folder)
 
     def engine(self, dataset: Dataset) -> Engine:
@@ -46,11 +47,12 @@ class SystemUnderTest:
         schema = self.spec.schema
         if set(schema.pairs).isdisjoint(dataset.schema.pairs):
             raise MLBTError("The model tracks none of this dataset's slots")
-        tables = (read_bundle_tables(self.folder, schema) or {}) | dataset.tables
+        own_tables = read_bundle_tables(self.folder, schema) or {}
+        tables = own_tables | dataset.tables
         database = Database({domain: rows for domain, rows in tables.items() if domain in schema.slots}, schema)
         return Engine(self.spec, load_runtime(self.folder, self.spec, device, use_torch), database)
 
-    def replay(
+    def corpus_predictor(
         self, dataset: Dataset, *, replies: bool = True, rules: bool = True, gold_states: bool = False
     ) -> CorpusPredictor:
         """A predictor for `dataset`, batched to suit the device. The keywords are `CorpusPredictor`'s."""

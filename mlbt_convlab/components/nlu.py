@@ -36,7 +36,7 @@ class MLBTNLU(NLU):
         """The `[intent, domain, slot, value]` acts of `utterance`. `context` is the dialogue's earlier utterances."""
         # A ConvLab session may open with an empty list of acts in place of the system's first turn.
         text = "" if utterance == [] else check_turn(utterance)
-        return self._tagger.hear(text, [said if isinstance(said, str) else "" for said in context])
+        return self._tagger.predict(text, [said if isinstance(said, str) else "" for said in context])
 
     def __reduce__(self) -> tuple[type, tuple[Path | None]]:
         """Pickle where the model is, and no weights."""

@@ -1,15 +1,19 @@
 """Times of day, as people write them and as the state holds them (24-hour `HH:MM`)."""
 
 import re
+from pathlib import Path
+
+import yaml
 
 MINUTES_A_DAY = 24 * 60
-NUMBER_WORDS = {
-    word: number
-    for number, word in enumerate(
-        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-        "fifteen sixteen seventeen eighteen nineteen twenty".split()
-    )
-}
+_NUMBER_NAMES = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen twenty"
+)
+NUMBER_WORDS = {word: number for number, word in enumerate(_NUMBER_NAMES.split())}
+_COUNT_WORDS = yaml.safe_load(Path(__file__).with_name("counts.yaml").read_bytes())
+COUNT_CUES: dict[str, str] = {kind: "|".join(words) for kind, words in _COUNT_WORDS.items()}
+"""For each list of counts.yaml, a pattern for any of its words."""
 _MINUTE_WORDS = {
     "quarter": 15, "half": 30, "five": 5, "ten": 10, "fifteen": 15, "twenty": 20,
     "twenty five": 25, "thirty": 30, "forty": 40, "forty five": 45, "fifty": 50,
@@ -19,7 +23,7 @@ _LATEST_AFTERNOON_GUESS = 7
 
 _HOUR = r"(?P<hour>[01]?\d|2[0-4]|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
 _HALF_DAY = r" ?(?P<half>[ap]\.m\b\.?|[ap]m\b|in the (?:morning|afternoon|evening)|at night|tonight)"
-_NOT_A_TIME = r"(?! ?(?:pounds?|gbp|people|nights?|stars?|days?|guests?|tickets?|\d|[.:]\d))"
+_NOT_A_TIME = rf"(?! ?(?:{COUNT_CUES['not_after_a_time']}|\d|[.:]\d))"
 _SPOKEN = [
     rf"\b(?:a )?(?P<offset>quarter|half|twenty[ -]five|twenty|ten|five) (?P<way>past|after|to) {_HOUR}\b"
     rf"{_NOT_A_TIME}(?: o'? ?clock)?(?:{_HALF_DAY})?",
@@ -32,7 +36,8 @@ _WRITTEN = [
     rf"(?<![:.\d])\b{_HOUR}(?:[:. ]?(?P<minute>[0-5]\d))?{_HALF_DAY}",
     rf"(?<![:.\d£$])\b{_HOUR}[:.h](?P<minute>[0-5]\d)\b{_NOT_A_TIME}",
 ]
-_PATTERNS = [(re.compile(pattern), pattern in _SPOKEN) for pattern in _SPOKEN + _WRITTEN]
+_SPOKEN_PATTERNS = list(map(re.compile, _SPOKEN))
+_WRITTEN_PATTERNS = list(map(re.compile, _WRITTEN))
 _MAY_HOLD_TIME = re.compile(r"\d|half|quarter|past|clock|[ap]\.?m\b|noon|mid|morning|evening|night|fif|ty\b|[en] to ")
 _NOON = re.compile(r"\b(?:12 )?(?:noon|midday)\b")
 _STANDARD = re.compile(r"(\d\d?):(\d\d)")
@@ -43,17 +48,27 @@ def clock_time(total: int) -> str:
     return f"{total // 60:02}:{total % 60:02}"
 
 
-def _standard(match: re.Match[str], spoken: bool) -> str:
+def _hour(match: re.Match[str], is_spoken: bool) -> int:
+    """The hour on the 24-hour clock."""
+    hour = NUMBER_WORDS.get(match["hour"]) or int(match["hour"])
+    half_day = match.groupdict().get("half") or ""
+    if half_day.startswith(("am", "a.m")) or "morning" in half_day:
+        return 0 if hour == 12 else hour
+    is_after_noon = half_day or (is_spoken and hour <= _LATEST_AFTERNOON_GUESS)
+    return hour + 12 if is_after_noon and hour < 12 else hour
+
+
+def _from_spoken(match: re.Match[str]) -> str:
     parts = match.groupdict()
-    hour = NUMBER_WORDS.get(parts["hour"]) or int(parts["hour"])
-    half = parts.get("half") or ""
-    if half.startswith(("am", "a.m")) or "morning" in half:
-        hour = 0 if hour == 12 else hour
-    elif hour < 12 and (half or (spoken and hour <= _LATEST_AFTERNOON_GUESS)):
-        hour += 12
-    offset = _MINUTE_WORDS[parts["offset"].replace("-", " ")] if parts.get("offset") else int(parts.get("minute") or 0)
-    total = hour * 60 + offset if parts.get("way") != "to" else (hour * 60 - offset) % MINUTES_A_DAY
-    return clock_time(total)
+    on_the_hour = 60 * _hour(match, is_spoken=True)
+    offset = _MINUTE_WORDS[parts["offset"].replace("-", " ")] if "offset" in parts else 0
+    if parts.get("way") == "to":
+        return clock_time((on_the_hour - offset) % MINUTES_A_DAY)
+    return clock_time(on_the_hour + offset)
+
+
+def _from_written(match: re.Match[str]) -> str:
+    return clock_time(60 * _hour(match, is_spoken=False) + int(match["minute"] or 0))
 
 
 def standardise_times(text: str) -> str:
@@ -61,8 +76,10 @@ def standardise_times(text: str) -> str:
     if not _MAY_HOLD_TIME.search(text):
         return text
     text = _NOON.sub("12:00", text)
-    for pattern, spoken in _PATTERNS:
-        text = pattern.sub(lambda match, spoken=spoken: _standard(match, spoken), text)  # type: ignore[misc]
+    for pattern in _SPOKEN_PATTERNS:
+        text = pattern.sub(_from_spoken, text)
+    for pattern in _WRITTEN_PATTERNS:
+        text = pattern.sub(_from_written, text)
     return text
 
 

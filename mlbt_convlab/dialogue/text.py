@@ -4,7 +4,7 @@ import re
 import textwrap
 import unicodedata
 
-from mlbt_convlab.dialogue.clock import NUMBER_WORDS, standardise_times
+from mlbt_convlab.dialogue.clock import COUNT_CUES, NUMBER_WORDS, standardise_times
 from mlbt_convlab.errors import TurnError
 
 MAX_TURN_CHARACTERS = 5000
@@ -12,19 +12,20 @@ _PASSAGE_CHARACTERS = 320
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 _PUNCTUATION = str.maketrans("‘’‚`´ʼ“”„«»–—‑", "''''''\"\"\"\"\"---")
+_DAYS_BY_START = {day[:3]: day for day in DAYS}
 _SHORT_DAY = re.compile(
     r"(?<!\bthe )(?<!\bi )(?<!\bwe )(?<!\bbe )(?<!')\b(mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)\b(?! down)"
 )
 _NUMBER = "|".join(list(NUMBER_WORDS)[2:])
 _COUNT = re.compile(
-    rf"\b(?:{_NUMBER})(?=[ -](?:train |more )?"
-    r"(?:people|persons|ppl|adults|guests|of us|nights?|days|stars?|tickets|seats)\b)"
+    rf"\b(?:{_NUMBER})(?=[ -](?:(?:{COUNT_CUES['modifiers']}) )?(?:{COUNT_CUES['nouns']})\b)"
     rf"|(?:(?<=\bfor )|(?<=\bof )|(?<=\bbe ))(?:{_NUMBER})\b(?! two)"
     rf"|^(?:{_NUMBER})(?=\W*(?:please|thanks)?\W*$)"
 )
 
 
 def _plain_character(character: str) -> str:
+    """Nothing for an accent or an invisible mark, and a space for a control character or a symbol."""
     kind = unicodedata.category(character)
     if kind in ("Mn", "Me", "Cf"):
         return ""
@@ -34,7 +35,8 @@ def _plain_character(character: str) -> str:
 def plain(text: str) -> str:
     """Lower case, with straight quotes, single spaces, and no accents or emoji."""
     if not (text.isascii() and text.isprintable()):
-        text = "".join(map(_plain_character, unicodedata.normalize("NFKD", text.translate(_PUNCTUATION))))
+        decomposed = unicodedata.normalize("NFKD", text.translate(_PUNCTUATION))
+        text = "".join(map(_plain_character, decomposed))
     return " ".join(text.lower().split())
 
 
@@ -42,10 +44,11 @@ def normalise(text: str) -> str:
     """`plain` text with times, counts and days written one way."""
     text = standardise_times(plain(text))
     text = _COUNT.sub(lambda match: str(NUMBER_WORDS[match[0]]), text)
-    return _SHORT_DAY.sub(lambda match: next(day for day in DAYS if day[:3] == match[0][:3]), text)
+    return _SHORT_DAY.sub(lambda match: _DAYS_BY_START[match[0][:3]], text)
 
 
 def check_turn(text: object) -> str:
+    """`text`, if it is text of a length that a turn may have. Raises `TurnError` otherwise."""
     if not isinstance(text, str):
         raise TurnError(f"A turn must be text or a list of acts, not {type(text).__name__}")
     if len(text) > MAX_TURN_CHARACTERS:

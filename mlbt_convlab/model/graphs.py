@@ -10,6 +10,9 @@ from mlbt_convlab.model.network import Network
 from mlbt_convlab.model.sequence import USER
 from mlbt_convlab.model.tracker import progress
 
+_ARRAYS_A_SOURCE = 3
+"""Its keys, its values and its bias."""
+
 
 class Graph(nn.Module):
     """One step of inference."""
@@ -56,8 +59,12 @@ class Plan(Graph):
         """`Network.reply_sources` has the first four; `domain` is `[batch]` and `features` `[batch, features]`."""
         network = self.network
         sources = network.reply_sources(memory, segments, slots, buckets)
-        logits = features * 0 if network.policy is None else network.policy(network.domains(domain), features, sources)
-        return logits.sigmoid(), *network.generator.stack.project_sources(sources)
+        projected = network.generator.stack.project_sources(sources)
+        if network.policy is None:
+            # No scores are needed, but an export would drop an input that nothing reads.
+            return (features * 0).sigmoid(), *projected
+        logits = network.policy(network.domains(domain), features, sources)
+        return logits.sigmoid(), *projected
 
 
 class Write(Graph):
@@ -77,7 +84,9 @@ class Write(Graph):
             kept: The keys and values that `Plan` precomputed, followed by the cache.
         """
         generator = self.network.generator
-        split = 3 * len([block for block in generator.stack.each_block() if block.source != "self"])
+        source_blocks = [block for block in generator.stack.each_block() if block.source != "self"]
+        cache_start = _ARRAYS_A_SOURCE * len(source_blocks)
+        projected, cache = kept[:cache_start], kept[cache_start:]
         inputs = generator.inputs(
             word.unsqueeze(1),
             position.unsqueeze(1),
@@ -85,11 +94,13 @@ class Write(Graph):
             plan.unsqueeze(1),
             pending.unsqueeze(1),
         )
-        features, cache = generator.stack(inputs, kept[:split], None, kept[split:])
-        return torch.log_softmax(generator.output(features.squeeze(1)), 1), *cache
+        features, grown = generator.stack(inputs, projected, None, cache)
+        return torch.log_softmax(generator.output(features.squeeze(1)), 1), *grown
 
 
 def graphs(network: Network) -> dict[str, nn.Module]:
     """By name, the steps that `network` has the parts for."""
-    kinds = {"read": Read, "value": Value} | ({"plan": Plan, "write": Write} if network.config.generator_layers else {})
-    return {name: kind(network) for name, kind in kinds.items()}
+    steps: dict[str, nn.Module] = {"read": Read(network), "value": Value(network)}
+    if network.config.generator_layers:
+        steps |= {"plan": Plan(network), "write": Write(network)}
+    return steps

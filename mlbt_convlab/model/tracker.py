@@ -15,34 +15,60 @@ GATE_CLASSES = {"change": 4, "progressive": 3, "none": 1}
 
 
 class Tracked(NamedTuple):
+    """The tracker's features, and the logits of its heads.
+
+    Attributes:
+        slots: `[batch, tracked + requestable pairs, width]`.
+        gate: `[batch, tracked pairs, gate classes]`.
+        requests: `[batch, requestable pairs]`.
+        user_acts: `[batch, user act labels]`.
+        domain: `[batch, domains]`.
+    """
+
     slots: Tensor
-    """`[batch, tracked pairs + requestable pairs, width]`"""
     gate: Tensor
-    """`[batch, tracked pairs, gate classes]`"""
     requests: Tensor
     user_acts: Tensor
     domain: Tensor
 
 
 def progress(previous: Tensor, current: Tensor, mode: str) -> Tensor:
-    """PRO-DST's progressive average of the last turn's final output and this turn's."""
+    """PRO-DST's progressive average of the last turn's final gate and this turn's.
+
+    Args:
+        previous: The last turn's result, `[..., gate classes]`.
+        current: This turn's logits, in the same shape.
+        mode: The configuration's `previous_gate`.
+    """
     if mode == "none":
         return current
-    return ((previous.softmax(-1) if mode == "smoothed" else previous) + current) / 2
+    if mode == "smoothed":
+        previous = previous.softmax(-1)
+    return (previous + current) / 2
 
 
 def progress_through(current: Tensor, turn_numbers: Sequence[int], mode: str) -> Tensor:
-    """`progress` along whole dialogues, whose turns are consecutive rows that each start at number 0."""
+    """`progress` along whole dialogues, whose turns are consecutive rows.
+
+    Args:
+        current: Each turn's logits, `[turns, tracked pairs, gate classes]`.
+        turn_numbers: Each row's place in its dialogue, from 0.
+        mode: The configuration's `previous_gate`.
+    """
     final = torch.zeros_like(current)
+    numbers = torch.tensor(turn_numbers, device=current.device)
     for number in range(max(turn_numbers) + 1):
-        rows = torch.tensor([row for row, at in enumerate(turn_numbers) if at == number], device=current.device)
+        (rows,) = torch.where(numbers == number)
         previous = final[rows - 1] if number else torch.zeros_like(current[rows])
         final = final.index_copy(0, rows, progress(previous, current[rows], mode))
     return final
 
 
 class Tracker(nn.Module):
-    """Only a domain's own slots are fused, which equals masking the rest of the domain-by-slot grid."""
+    """Gives each domain-slot pair its features.
+
+    Only a domain's own slots are fused, which equals masking the rest of the domain-by-slot grid.
+    """
 
     slot_markers: Tensor
     domain_markers: Tensor
@@ -51,51 +77,84 @@ class Tracker(nn.Module):
     pair_domains: Tensor
 
     def __init__(self, config: NetworkConfig, schema: Schema) -> None:
+        """Build the three levels and the heads for the domains and slots of `schema`."""
         super().__init__()
-        self.config, self.tracked_count = config, len(schema.pairs)
-        markers = sequence.markers(schema)
-        pairs = [("inform", *pair) for pair in schema.pairs] + [("request", *pair) for pair in schema.request_pairs]
-        for name, indices in {
-            "slot_markers": [markers.index(token) for token in schema.slot_tokens],
-            "domain_markers": [markers.index(f"domain {domain}") for domain in schema.domains],
-            "pair_markers": [markers.index(marker) for marker in sequence.pair_markers(schema)],
-            "pair_slots": [schema.slot_tokens.index(f"{kind} {slot}") for kind, _, slot in pairs],
-            "pair_domains": [schema.domains.index(domain) for _, domain, _ in pairs],
-        }.items():
-            self.register_buffer(name, torch.tensor(indices), persistent=False)
+        self.config = config
+        self.tracked_count = len(schema.pairs)
+        self.act_count = len(sequence.user_act_labels(schema))
+        self._register_indices(schema)
         self.slot_level = Stack(config, config.slot_layers, config.slot_blocks)
         self.domain_level = Stack(config, config.domain_layers, config.domain_blocks)
         self.joint = Stack(config, config.joint_layers, config.joint_blocks)
         self.gate = nn.Linear(config.width, GATE_CLASSES[config.gate])
-        self.request, self.mention, self.domain = (nn.Linear(config.width, 1) for _ in range(3))
+        self.request = nn.Linear(config.width, 1)
+        self.mention = nn.Linear(config.width, 1)
+        self.domain = nn.Linear(config.width, 1)
         self.other_acts = nn.Linear(config.width * len(schema.domains), max(len(schema.user_acts), 1))
-        self.act_count = self.tracked_count + len(schema.user_acts)
+
+    def _register_indices(self, schema: Schema) -> None:
+        """Where each query is among the markers, and each pair among the slots and the domains."""
+
+        def register(name: str, items: Sequence[str], among: Sequence[str]) -> None:
+            self.register_buffer(name, torch.tensor([among.index(item) for item in items]), persistent=False)
+
+        markers = sequence.markers(schema)
+        register("slot_markers", schema.slot_tokens, markers)
+        register("domain_markers", [f"domain {domain}" for domain in schema.domains], markers)
+        register("pair_markers", sequence.pair_markers(schema), markers)
+        informed = [f"inform {slot}" for _, slot in schema.pairs]
+        requested = [f"request {slot}" for _, slot in schema.request_pairs]
+        register("pair_slots", informed + requested, schema.slot_tokens)
+        register("pair_domains", [domain for domain, _ in schema.pairs + schema.request_pairs], schema.domains)
 
     def fuse(self, slots: Tensor, domains: Tensor) -> Tensor:
         """From `[batch, slots, width]` and `[batch, domains, width]` to `[batch, pairs, width]`."""
-        slots, domains = slots.index_select(1, self.pair_slots), domains.index_select(1, self.pair_domains)
+        slots = slots.index_select(1, self.pair_slots)
+        domains = domains.index_select(1, self.pair_domains)
         return slots * domains if self.config.fusion == "product" else slots + domains
 
     def _level(self, stack: Stack, queries: Tensor, sources: Mapping[str, Source]) -> Tensor:
-        batch = sources["context"][0].size(0)
+        """From `[queries, width]` to `[batch, queries, width]`."""
+        memory, _ = sources["context"]
+        batch = memory.size(0)
         # Without dropout, what precedes the first source is the same for every row.
         start = queries.expand(batch, -1, -1) if self.training else queries[None]
-        return stack(start, stack.project_sources(sources))[0].expand(batch, -1, -1)
+        features, _ = stack(start, stack.project_sources(sources))
+        return features.expand(batch, -1, -1)
 
     def forward(self, markers: Tensor, sources: Mapping[str, Source]) -> Tracked:
-        names = markers if self.config.learn_slot_embeddings else markers.detach()
-        domains = self._level(self.domain_level, names[self.domain_markers], sources)
-        joint = self.fuse(self._level(self.slot_level, names[self.slot_markers], sources), domains)
+        """Track a batch of turns.
+
+        Args:
+            markers: The features of the domain and slot markers, `[markers, width]`.
+            sources: The encoded input, as `text_sources` gives it.
+        """
+        queries = markers if self.config.learn_slot_embeddings else markers.detach()
+        domains = self._level(self.domain_level, queries[self.domain_markers], sources)
+        slots = self._level(self.slot_level, queries[self.slot_markers], sources)
+        pairs = self.fuse(slots, domains)
         if self.config.pair_embeddings:
-            joint = joint + markers[self.pair_markers]
-        joint = self.joint(joint, self.joint.project_sources(sources))[0]
-        tracked, requested = joint[:, : self.tracked_count], joint[:, self.tracked_count :]
+            pairs = pairs + markers[self.pair_markers]
+        pairs, _ = self.joint(pairs, self.joint.project_sources(sources))
+        return self._heads(pairs, domains)
+
+    def _heads(self, pairs: Tensor, domains: Tensor) -> Tracked:
+        """From `[batch, pairs, width]` and `[batch, domains, width]` to every head's logits."""
+        tracked = pairs[:, : self.tracked_count]
+        requested = pairs[:, self.tracked_count :]
         gate = self.gate(tracked).float()
         if "requests" in self.config.detached_heads:
             requested = requested.detach()
         if "user_acts" in self.config.detached_heads:
             tracked, domains = tracked.detach(), domains.detach()
-        acts = torch.cat([self.mention(tracked).squeeze(2), self.other_acts(domains.flatten(1))], 1)[
-            :, : self.act_count
-        ]
-        return Tracked(joint, gate, self.request(requested).squeeze(2), acts, self.domain(domains).squeeze(2))
+        mentions = self.mention(tracked).squeeze(2)
+        other_acts = self.other_acts(domains.flatten(1))
+        # A schema without other acts still has one output for them.
+        user_acts = torch.cat([mentions, other_acts], 1)[:, : self.act_count]
+        return Tracked(
+            slots=pairs,
+            gate=gate,
+            requests=self.request(requested).squeeze(2),
+            user_acts=user_acts,
+            domain=self.domain(domains).squeeze(2),
+        )

@@ -38,6 +38,10 @@ class _Value(NamedTuple):
     tag: Tag
     words: list[int]
 
+    def is_continued_by(self, tag: Tag, position: int) -> bool:
+        """Whether the word at `position` is the next of this run."""
+        return tag.edge == "I" and tag.slot == self.tag.slot and position == self.words[-1] + 1
+
 
 def _values(labels: Sequence[str]) -> list[_Value]:
     """The runs among the words' tags. A word goes on the run just before it if both are of one slot."""
@@ -46,7 +50,7 @@ def _values(labels: Sequence[str]) -> list[_Value]:
         if label == OUTSIDE:
             continue
         tag = Tag(*label.split(":"))
-        if tag.edge == "I" and values and values[-1].tag.slot == tag.slot and values[-1].words[-1] == position - 1:
+        if values and values[-1].is_continued_by(tag, position):
             values[-1].words.append(position)
         else:
             values.append(_Value(tag, [position]))
@@ -83,11 +87,15 @@ class ActTagger:
         earlier = [self._ids(utterance) for utterance in context]
         outputs = self._graphs.run(GRAPH, np.array([self._ids(text)]), context_array([earlier]))
         tag_logits, domain_logits, act_logits = (output[0] for output in outputs)
-        places, acts = word_spans(text), []
-        for tag, words in _values([self._labels.tags[index] for index in tag_logits.argmax(1)]):
+        places = word_spans(text)
+        tags = [self._labels.tags[index] for index in tag_logits.argmax(1)]
+        acts = []
+        for tag, words in _values(tags):
             domain = self._labels.domains[domain_logits[words].sum(0).argmax()]
-            (start, _), (_, end) = places[words[0]], places[words[-1]]
-            acts.append(DialogueAct(tag.intent, domain, tag.slot, self._value(domain, tag.slot, text[start:end])))
+            start, _ = places[words[0]]
+            _, end = places[words[-1]]
+            value = self._value(domain, tag.slot, text[start:end])
+            acts.append(DialogueAct(tag.intent, domain, tag.slot, value))
             if self._schema.slot(tag.slot).role is SlotRole.REFERENCE:
                 acts.append(DialogueAct("book", domain))
         acts += [DialogueAct(*self._labels.acts[index]) for index in np.flatnonzero(act_logits > 0)]
@@ -106,7 +114,7 @@ class ActTagger:
                     return act._replace(value=earlier.value)
         return act
 
-    def hear(self, text: str, context: Sequence[str]) -> list[Act]:
+    def predict(self, text: str, context: Sequence[str]) -> list[Act]:
         """The acts of an utterance, in ConvLab's form.
 
         Args:

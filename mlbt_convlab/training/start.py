@@ -1,6 +1,7 @@
 """From a configuration and a corpus to the model that training starts with."""
 
 import torch
+from tokenizers import Tokenizer
 
 from mlbt_convlab.config import Config
 from mlbt_convlab.data.examples import Corpus
@@ -15,30 +16,41 @@ from mlbt_convlab.training.pretrained import describe_markers, load_pretrained, 
 from mlbt_convlab.training.transfer import bundle_folder, transfer
 
 
-def design(config: Config, corpus: Corpus) -> tuple[ModelSpec, str | None]:
-    """The spec for what the data supports, and a note if that is less than the configuration asks."""
-    examples = [example for dialogue in corpus.train for example in dialogue]
+def _tokenizer(config: Config, corpus: Corpus) -> Tokenizer:
+    """That of the model to start from, or else one of the training split's words."""
     if config.training.init_from:
-        tokenizer = read_spec(bundle_folder(config.training.init_from)).tokenizer
-    elif config.network.pretrained:
-        tokenizer = read_tokenizer(pretrained_file(config.network.pretrained, "tokenizer.json"))
-    else:
-        texts = [
-            text
-            for example in examples
-            for text in (example.system_utterance, example.user, *filled(example.state).values())
-        ]
-        tokenizer = word_tokenizer([*texts, *[NO_VALUE, DONTCARE] * 2])
-    vocabulary = build_vocabulary(corpus, InputEncoder(config, corpus.schema, tokenizer), config.data.min_word_count)
+        return read_spec(bundle_folder(config.training.init_from)).tokenizer
+    if config.network.pretrained:
+        return read_tokenizer(pretrained_file(config.network.pretrained, "tokenizer.json"))
+    texts: list[str] = []
+    for dialogue in corpus.train:
+        for example in dialogue:
+            texts += [example.system_utterance, example.user, *filled(example.state).values()]
+    # A word must occur twice to be kept.
+    return word_tokenizer(texts + [NO_VALUE, DONTCARE] * 2)
+
+
+def _without_generator(config: Config) -> Config:
+    network = config.network.model_copy(update={"generator_layers": 0})
+    return config.model_copy(update={"network": network})
+
+
+def design(config: Config, corpus: Corpus) -> tuple[ModelSpec, str | None]:
+    """The spec for what `corpus` supports, and a note if that is less than `config` asks."""
+    tokenizer = _tokenizer(config, corpus)
+    encoder = InputEncoder(config, corpus.schema, tokenizer)
+    vocabulary = build_vocabulary(corpus, encoder, config.data.min_word_count)
+    lacks_plans = config.network.policy and not vocabulary.plans
     note = None
-    if config.network.generator_layers and not (vocabulary.words and (vocabulary.plans or not config.network.policy)):
+    if config.network.generator_layers and (lacks_plans or not vocabulary.words):
         lack = "no system turns to learn from" if corpus.tables else "no database"
         note = f"The dataset has {lack}, so only the tracker is trained."
-        config = config.model_copy(update={"network": config.network.model_copy(update={"generator_layers": 0})})
+        config = _without_generator(config)
     return ModelSpec(config, corpus.schema, vocabulary, tokenizer), note
 
 
 def starting_network(spec: ModelSpec) -> Network:
+    """A seeded network, with the weights of the bundle or the pretrained encoder that `spec` names."""
     config = spec.config
     torch.manual_seed(config.training.seed)
     network = build_network(spec)

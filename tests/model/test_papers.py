@@ -26,6 +26,7 @@ SCHEMA = Schema(slots=TRACKED, tracked=TRACKED, requestable={"hotel": ["area"]})
 TOKENS = torch.tensor([[2, 5, 6, 7, 3, 8, 9, 3]])
 SEGMENTS = torch.tensor([[sequence.STATE] * 2 + [sequence.HISTORY] * 3 + [sequence.USER] * 3])
 POSITIONS = torch.arange(8)[None]
+LINKS = torch.tensor([[0, 0, 0, 1, 0, 0, 2, 0]])
 
 
 def build(name, *changes):
@@ -38,7 +39,7 @@ def build(name, *changes):
         word_count=12,
         value_tokens=[1, 2, 3, 4, 5],
         reply_words=words,
-        moves=["[name]", "bye"],
+        system_acts=["[name]", "bye"],
         feature_count=2,
     ).eval()
 
@@ -82,15 +83,26 @@ def test_the_previous_state_follows_the_papers_template():
 def test_the_domain_level_does_not_see_the_previous_state_and_the_slot_level_does():
     network, other = build("mlbt-paper"), TOKENS.clone()
     other[0, 1] = 10
-    one, two = (network.read(tokens, SEGMENTS, POSITIONS)[1] for tokens in (TOKENS, other))
+    one, two = (network.read(tokens, SEGMENTS, POSITIONS, LINKS)[1] for tokens in (TOKENS, other))
     assert close(one.domain, two.domain) and not close(one.slots, two.slots)
 
 
 @pytest.mark.parametrize("name", ["default", "mlbt-paper", "pro-dst"])
 def test_padding_changes_nothing(name):
     network = build(name)
-    padded = (torch.nn.functional.pad(array, (0, 3)) for array in (TOKENS, SEGMENTS, POSITIONS))
-    assert close(network.read(TOKENS, SEGMENTS, POSITIONS)[1].slots, network.read(*padded)[1].slots)
+    padded = (torch.nn.functional.pad(array, (0, 3)) for array in (TOKENS, SEGMENTS, POSITIONS, LINKS))
+    assert close(network.read(TOKENS, SEGMENTS, POSITIONS, LINKS)[1].slots, network.read(*padded)[1].slots)
+
+
+@pytest.mark.parametrize(("name", "reads_links"), [("default", True), ("mlbt-paper", False), ("pro-dst", False)])
+def test_only_our_own_design_reads_links_and_has_the_understanding_heads(name, reads_links):
+    network = build(name)
+    if reads_links:
+        torch.nn.init.normal_(network.encoder.links.weight)
+    _, linked = network.read(TOKENS, SEGMENTS, POSITIONS, LINKS)
+    _, changed = network.read(TOKENS, SEGMENTS, POSITIONS, LINKS.flip(1))
+    assert close(linked.slots, changed.slots) != reads_links
+    assert (network.understanding is not None) == reads_links
 
 
 def test_fusion_and_joint_attention_equal_the_masked_grid_of_all_domains_and_slots():
@@ -108,34 +120,24 @@ def test_fusion_and_joint_attention_equal_the_masked_grid_of_all_domains_and_slo
 @pytest.mark.parametrize("name", ["default", "mlbt-paper"])
 def test_the_generator_is_causal_and_its_cache_changes_nothing(name):
     network, words = build(name), torch.tensor([[2, 4, 6, 5, 4]])
-    steps, (memory, tracked) = graphs(network), network.read(TOKENS, SEGMENTS, POSITIONS)
+    steps, (memory, tracked) = graphs(network), network.read(TOKENS, SEGMENTS, POSITIONS, LINKS)
     domain, plan = torch.tensor([0]), torch.ones(1, 2)
-    _, *remembered = steps["plan"](memory, SEGMENTS, tracked.slots, torch.tensor([[0, 3, 5]]), domain, plan)
-    whole = network.generator(words, network.domains(domain), plan, remembered)
-    changed = network.generator(torch.tensor([[2, 4, 6, 4, 5]]), network.domains(domain), plan, remembered)
+    _, *projected = steps["plan"](memory, SEGMENTS, tracked.slots, torch.tensor([[0, 3, 5]]), domain, plan)
+    whole = network.generator(words, network.domains(domain), plan, projected)
+    changed = network.generator(torch.tensor([[2, 4, 6, 4, 5]]), network.domains(domain), plan, projected)
     assert close(whole[:, :3], changed[:, :3]) and not close(whole[:, 3], changed[:, 3])
     cache = [torch.zeros(1, 2, 0, 24)] * (2 * network.config.generator_layers)
     for at in range(5):
         pending = torch.tensor([[float(at < 2), 0]])
-        scores, *cache = steps["write"](words[:, at], torch.tensor([at]), domain, plan, pending, *remembered, *cache)
+        scores, *cache = steps["write"](words[:, at], torch.tensor([at]), domain, plan, pending, *projected, *cache)
         assert close(scores, whole[:, at].log_softmax(1))
 
 
 def test_the_pointer_has_the_authors_six_buckets():
     pointer_bucket = multiwoz_database().pointer_bucket
     assert [pointer_bucket("hotel", count) for count in (0, 1, 2, 3, 4, 5, 99)] == [0, 1, 2, 3, 4, 5, 5]
-    assert [pointer_bucket("train", count) for count in (0, 1, 2, 3, 5, 6, 10, 11, 40, 41)] == [
-        0,
-        1,
-        1,
-        2,
-        2,
-        3,
-        3,
-        4,
-        4,
-        5,
-    ]
+    counts = (0, 1, 2, 3, 5, 6, 10, 11, 40, 41)
+    assert [pointer_bucket("train", count) for count in counts] == [0, 1, 1, 2, 2, 3, 3, 4, 4, 5]
     assert build("mlbt-paper").pointer(torch.tensor([[0, 3, 5]])).shape == (1, 18, 48)
 
 
@@ -158,7 +160,7 @@ def test_the_progressive_gate_averages_with_the_softmax_of_the_last_turn():
 
 def test_the_pointer_generator_is_one_distribution_over_its_vocabulary_and_the_input():
     network = build("pro-dst")
-    decoder, (memory, tracked) = network.values, network.read(TOKENS, SEGMENTS, POSITIONS)
+    decoder, (memory, tracked) = network.values, network.read(TOKENS, SEGMENTS, POSITIONS, LINKS)
     mixture = decoder(tracked.slots[:, 0], tracked.slots[:, 0], torch.tensor([[2]]), torch.tensor([0]), memory, TOKENS)
     chances = torch.cat([decoder.probability(mixture, torch.tensor([[token]]), TOKENS)[0] for token in range(12)])
     assert chances.sum().item() == pytest.approx(1) and chances[9] > 0 and chances[11] == 0
@@ -167,7 +169,7 @@ def test_the_pointer_generator_is_one_distribution_over_its_vocabulary_and_the_i
 
 def test_fixed_domain_and_slot_embeddings_get_no_gradient():
     network = build("pro-dst-fixed-embeddings")
-    memory = network.encoder(TOKENS, SEGMENTS, POSITIONS)
+    memory = network.encoder(TOKENS, SEGMENTS, POSITIONS, LINKS)
     network.tracker(network.encoder.marker_features(), text_sources(memory, SEGMENTS)).gate.square().sum().backward()
     gradient = network.encoder.markers.weight.grad
     assert not gradient[network.tracker.slot_markers].any() and gradient[network.tracker.pair_markers].any()
@@ -201,4 +203,4 @@ def test_a_wide_beam_finds_what_exhaustive_search_does_and_a_beam_of_one_is_gree
 
 @pytest.mark.parametrize("name", named_configs())
 def test_every_shipped_config_builds_a_network_that_runs(name):
-    assert build(name).read(TOKENS, SEGMENTS, POSITIONS)[1].slots.isfinite().all()
+    assert build(name).read(TOKENS, SEGMENTS, POSITIONS, LINKS)[1].slots.isfinite().all()

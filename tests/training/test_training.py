@@ -22,18 +22,8 @@ from mlbt_convlab.model.weights import allocating, read_weights
 def command(config, folder, *before):
     folder.mkdir(exist_ok=True)
     (folder / "config.yaml").write_text(yaml.safe_dump(config.model_dump()))
-    return [
-        sys.executable,
-        *before,
-        "-m",
-        "mlbt_convlab",
-        "train",
-        folder / "config.yaml",
-        "--out",
-        folder,
-        "--device",
-        "cpu",
-    ]
+    options = ["--out", folder, "--device", "cpu"]
+    return [sys.executable, *before, "-m", "mlbt_convlab", "train", folder / "config.yaml", *options]
 
 
 def weights(folder):
@@ -129,9 +119,10 @@ def test_two_processes_train_like_one(tiny_config, tmp_path):
 
 def test_a_new_domain_trains_to_an_agent_that_answers_from_its_own_table(library_model):
     agent = MLBTAgent(library_model)
-    assert "Kestrel Loft" in agent.response("I need a large room on the upper floor.")
+    assert agent.response("I need a large room on the upper floor.") == "I recommend Kestrel Loft."
     assert ROOMS[3]["phone"] in agent.response("What is the phone number?")
     assert "00000003" in agent.response("Book it for Friday.")
+    assert agent.response("Thank you, goodbye.") == "You are welcome. Goodbye."
     agent.init_session()
     assert agent.response("I need a large room on the basement floor.") == "Sorry, there is no such room."
 
@@ -164,7 +155,8 @@ def test_each_paper_learns_and_its_onnx_runtime_agrees_with_torch(tiny_config, l
     dataset = read_dataset(library_zip)
     dialogues = dataset.splits["test"]
     by_onnx, by_torch = (
-        SystemUnderTest(tmp_path, plain=plain).replay(dataset, rules=False)(dialogues) for plain in (False, True)
+        SystemUnderTest(tmp_path, plain=plain).corpus_predictor(dataset, rules=False)(dialogues)
+        for plain in (False, True)
     )
     assert by_onnx == by_torch
     assert all(filled(by_onnx[one.name][-1]["state"]) == one.turns[-1].state for one in dialogues)
@@ -174,20 +166,8 @@ def test_each_paper_learns_and_its_onnx_runtime_agrees_with_torch(tiny_config, l
 
 def test_fine_tuning_starts_from_the_bundled_weights(library_zip, tmp_path, mlbt):
     still = ["--set", "training.learning_rate=0", "--set", "training.encoder_learning_rate=0"]
-    mlbt(
-        "train",
-        "--data",
-        library_zip,
-        "--limit",
-        8,
-        "--init-from",
-        "bundled",
-        "--max-steps",
-        1,
-        "--out",
-        tmp_path,
-        *still,
-    )
+    options = ["--data", library_zip, "--limit", 8, "--init-from", "bundled", "--max-steps", 1]
+    mlbt("train", "--out", tmp_path, *options, *still)
     ours, theirs = (read_weights(folder / "weights.safetensors") for folder in (tmp_path, BUNDLED))
     for name in ("encoder.layers.5.expand.weight", "generator.stack.blocks.0.attention.query.weight"):
         torch.testing.assert_close(ours[name], theirs[name])
