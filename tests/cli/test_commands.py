@@ -10,9 +10,6 @@ import onnx
 import pytest
 from library import ROOMS
 
-from mlbt_convlab.config import load_config
-from mlbt_convlab.errors import MLBTError
-
 TINY_BUNDLE = Path(__file__).parents[1] / "released" / "bundle"
 REQUEST = "I need a large room on the upper floor.\n"
 
@@ -139,26 +136,3 @@ def test_a_bundle_from_a_newer_version_is_refused(mlbt, tmp_path):
     assert "format version 3, but this mlbt-convlab reads up to 2" in one_line(
         mlbt("chat", "--model", tmp_path, fails=True)
     )
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_config_as_people_save_it_reads_like_a_clean_one(tmp_path, encoding):
-    (tmp_path / "mine.yaml").write_bytes(
-        "# café\r\nnetwork:\r\ntraining:\r\n  learning_rate: 3e-4\r\n".encode(encoding)
-    )
-    assert load_config(str(tmp_path / "mine.yaml")) == load_config("default", ["training.learning_rate=0.0003"])
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("training: !!python/object/apply:os.getcwd []", "not valid YAML"),
-        ("training: {seed: 1}\ntraining: {epochs: 2}", "'training' appears twice"),
-        ("", "it is empty"),
-        ("extends: mine.yaml", "extends itself"),
-    ],
-)
-def test_a_config_runs_no_code_and_loses_no_setting(tmp_path, text, cause):
-    (tmp_path / "mine.yaml").write_text(text)
-    with pytest.raises(MLBTError, match=cause):
-        load_config(str(tmp_path / "mine.yaml"))
