@@ -69,6 +69,7 @@ def _next_date(words: str, today: date) -> date | None:
         first, second = map(int, numeric.groups())
         if first != second and max(first, second) <= _MONTHS_A_YEAR:
             return None
+        words = f"{min(first, second)}/{max(first, second)}{words[numeric.end() :].replace('.', '/').replace('-', '/')}"
     step = relativedelta(months=1) if re.fullmatch(rf"\d+{_SUFFIX}", words) else relativedelta(years=1)
     for start in (today, today + step):
         try:
