@@ -25,7 +25,7 @@ domain_specs:
   restaurant:
     nouns: [table, dinner, lunch, meal]
   hotel:
-    nouns: [room, guesthouse, guest house, accommodation, lodging]
+    nouns: [room, guesthouse, guest house, accommodation, lodging, b&b, b and b]
     called_by_kind: [guesthouse]
   taxi:
     nouns: [cab]

@@ -220,6 +220,10 @@ class Schema:
         """How `domain` is searched and booked."""
         return self.domain_specs.get(domain, _PLAIN_DOMAIN)
 
+    def domain_noun(self, domain: str) -> re.Pattern[str]:
+        """Matches what users call `domain`."""
+        return re.compile(rf"\b(?:{'|'.join(map(re.escape, [domain, *self.domain(domain).nouns]))})s?\b")
+
     def slots_with_role(self, domain: str, *roles: SlotRole) -> list[str]:
         """The domain's slots that have one of `roles`, in the order of the roles."""
         found = []

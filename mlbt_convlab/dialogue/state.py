@@ -87,6 +87,8 @@ class DialogueState:
         proposal: What the last reply read back.
         options: The entities that the agent last listed or asked the user to choose among.
         awaits_choice: Whether the user has yet to pick one of them.
+        awaits_cancellation: Whether the agent has just asked which booking to cancel.
+        discussed: The entities that the user has named, in that order.
         last_reply: The text of the agent's last reply.
         gate: The progressive gate's last output, `[tracked pairs, 3]`.
         turn: What was understood of the user's latest turn.
@@ -103,6 +105,8 @@ class DialogueState:
     proposal: Proposal | None = None
     options: list[Mention] = field(default_factory=list)
     awaits_choice: bool = False
+    awaits_cancellation: bool = False
+    discussed: list[Mention] = field(default_factory=list)
     last_reply: str = ""
     gate: list[list[float]] = field(default_factory=list)
     turn: Annotated[Understanding, Field(exclude=True)] = field(default_factory=Understanding)

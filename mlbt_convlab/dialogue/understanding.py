@@ -67,6 +67,7 @@ class Understanding:
     Attributes:
         text: The normalised turn.
         intents: The probability of each intent.
+        wavers: Whether it has a word of hesitation or retraction. Then no intent is sure, whatever the head says.
         mentions: The values in the turn.
         domains: The domains that it calls by a noun.
         entities: The entities that it names and is about.
@@ -82,6 +83,7 @@ class Understanding:
 
     text: str = ""
     intents: dict[Intent, float] = field(default_factory=dict)
+    wavers: bool = False
     mentions: list[ValueMention] = field(default_factory=list)
     domains: list[str] = field(default_factory=list)
     entities: list[Mention] = field(default_factory=list)
@@ -101,6 +103,15 @@ class Understanding:
     def has(self, *intents: Intent) -> bool:
         """Whether any of `intents` is likely."""
         return self.probability(*intents) >= LIKELY
+
+    def is_sure(self, intent: Intent) -> bool:
+        """Whether the agent may act on `intent` without reading it back."""
+        return self.probability(intent) >= SURE and not self.is_hedged
+
+    @property
+    def is_hedged(self) -> bool:
+        """Whether anything suggests that the user is only asking, or is holding back."""
+        return self.wavers or self.probability(Intent.ENQUIRE, Intent.DECLINE) >= POSSIBLE
 
     def has_only(self, *intents: Intent) -> bool:
         """Whether one of `intents` is likely, and no other intent or request is."""

@@ -21,10 +21,15 @@ _LATER, _EARLIER = re.compile(r"\b(later|back|delay|postpone|late)\b"), re.compi
 _MORE = re.compile(r"\b(more|extra|additional|another|add|extend\w*|longer|join\w*)\b")
 _FEWER = re.compile(r"\b(fewer|less|shorter|remove|dropped out|can't (come|make))\b")
 _ABSOLUTE = re.compile(r"\b(to|it|that|be|now|are|of|total) $")
+_WEEKDAY = f"(?:{'|'.join(DAYS)})"
 _DAY_SPAN = re.compile(
-    rf"({'|'.join(DAYS)})(?: night)?,?(?: and)? ?"
-    rf"(?:to|until|till|through|-|leav\w+|check\w* out|depart\w*)(?: on)? ?({'|'.join(DAYS)})"
+    rf"{_WEEKDAY}.{{0,24}}?(?:\b(?:to|until|till|through|leav\w+|out|depart\w*)\b|-)(?: \w+)? ?{_WEEKDAY}"
 )
+_SELF, _AND = r"(?:me|myself)", r",? (?:and|plus|&|\+) |, "
+_COUNT = rf"(?:\d\d?|{'|'.join(NUMBER_WORDS)})"
+_COMPANION = rf"(?:(?:my|our|his|her|the) (?:{_COUNT} )?|(?:{_COUNT}|an?) )(?!night|day|table|room)[a-z]+"
+_PARTY = re.compile(rf"\b(?:{_SELF}(?:(?:{_AND}){_COMPANION})+|my [a-z]+ and (?:{_SELF}|i))\b(?!')")
+_ALONE = re.compile(rf"\b(?:(?:just|only) (?:for )?{_SELF}|on my own|by myself|for myself|alone|solo)\b")
 _WEEKS = re.compile(rf"{_AMOUNT} (?:whole |full )?(?:weeks?|(?P<fortnight>fortnight))\b(?! (?:from|on|ago|later))")
 _JOINED = re.compile(r"^ [a-z]+(?:,| and| plus| with| \+| &) $")
 
@@ -38,7 +43,7 @@ def worked_out(draft: Draft) -> dict[Pair, str]:
         pair = draft.domain, slot
         value = _changed_by_an_amount(draft, pair) if pair in draft.before and draft.turn.has(Intent.CHANGE) else None
         if draft.schema.slot(slot).type is SlotType.NUMBER:
-            value = value or _sum(draft, slot) or _nights(draft, slot)
+            value = value or _party(draft, slot) or _sum(draft, slot) or _nights(draft, slot)
         if value:
             found[pair] = value
     return found
@@ -107,7 +112,27 @@ def _nights(draft: Draft, slot: str) -> str | None:
         return None
     if weeks := _WEEKS.search(draft.turn.text):
         return str(_amount(weeks["amount"]) * (14 if weeks["fortnight"] else 7))
-    span = _DAY_SPAN.search(draft.turn.text)
-    if span and not draft.turn.has(Intent.CHANGE):
-        return str((DAYS.index(span[2]) - DAYS.index(span[1]) - 1) % len(DAYS) + 1)
+    days = [mention.value for mention in draft.turn.mentions if mention.type is SlotType.DAY]
+    if len(days) == 2 and _DAY_SPAN.search(draft.turn.text) and not draft.turn.has(Intent.CHANGE):
+        return str((DAYS.index(days[1]) - DAYS.index(days[0]) - 1) % len(DAYS) + 1)
     return None
+
+
+def _party(draft: Draft, slot: str) -> str | None:
+    """Such as "just me", or "me, my wife and our two boys"."""
+    text = draft.turn.text
+    if "person" not in draft.schema.slot(slot).units:
+        return None
+    party = _PARTY.search(text)
+    counts = [one for one in draft.turn.mentions if one.slot == slot]
+    if party is None or any(not party.start() <= one.start < party.end() for one in counts):
+        return "1" if _ALONE.search(text) and not counts else None
+    size = 0
+    for member in re.split(_AND, party[0]):
+        amount = re.search(rf"{_AMOUNT}\b", member)
+        is_plural = member.endswith(("s", "children", "family")) and not member.endswith("ss")
+        if amount is None and is_plural and not member.endswith("parents"):
+            return None
+        unnumbered = 2 if is_plural else 1
+        size += _amount(amount["amount"]) if amount else unnumbered
+    return str(size)

@@ -1,4 +1,4 @@
-"""Intents for a turn that no understanding heads read: one that came as acts, or any if a model lacks them."""
+"""Cues in a turn's words and acts: for models without the understanding heads, and as a second check on them."""
 
 import re
 from collections.abc import Sequence
@@ -12,11 +12,23 @@ from mlbt_convlab.dialogue.understanding import LIKELY
 _ORDER = re.compile(r"\b(book|reserve)\b")
 _NOT_PLAIN = re.compile(r"\b(no|not|never|if|before|later|how|what|when|whether|cancel|might|maybe|did)\b|n't")
 _YES = re.compile(r"(yes|yeah|yep|sure|ok|okay|correct|go ahead|please do)(\W+(please|thanks|thank you|go ahead))*\W*")
+_WAVERING = re.compile(
+    r"\b(?:(?:don't|dont|do not|won't|not)\b(?! (?:really )?(?:care|mind|matter|picky|have a pref|forget|familiar))"
+    r"|wait|hold (?:on|off)|hang on|might|maybe|perhaps|probably|never ?mind|ignore|scratch|unless|only if|as long as"
+    r"|provided|suppos\w+|thinking (?:of|about)|considering|tempted|before (?:i|we|you)|(?:my|our)sel(?:f|ves)(?! and)\W*$"
+    r"|(?:i|we)(?:'ll| will| can) (?:just )?(?:buy|book|reserve|sort|arrange|call|ring|phone|check|think|let you know)"
+    r"|(?:already|last (?:time|week|year)|yesterday|ago))\b"
+)
 _CUES = {
     Intent.DECLINE: re.compile(r"^(no|nope)\b"),
     Intent.CANCEL: re.compile(r"\bcancel\b"),
     Intent.ENQUIRE: re.compile(r"\bhow much\b"),
 }
+
+
+def wavers(text: str) -> bool:
+    """A check that is independent of the network. It can only turn an action into a question."""
+    return bool(_WAVERING.search(text))
 
 
 def intents_from_words(text: str) -> dict[Intent, float]:

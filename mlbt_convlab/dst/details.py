@@ -10,6 +10,7 @@ from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import SURE, InvalidValue, ValueMention
 from mlbt_convlab.dst.arithmetic import worked_out
 from mlbt_convlab.dst.draft import Draft
+from mlbt_convlab.dst.mentions import overlap
 
 _PARSED = (SlotType.NUMBER, SlotType.DAY, SlotType.TIME)
 _ABOUT_A_BOOKING = (Intent.ORDER, Intent.CHANGE, Intent.ENQUIRE)
@@ -18,6 +19,7 @@ _MORNING, _EVENING = re.compile(r"morning|breakfast"), re.compile(r"evening|toni
 _HALF_A_DAY = MINUTES_A_DAY // 2
 _EARLIEST_JOURNEY, _EARLIEST_MEAL = 6 * 60, 10 * 60 + 1
 _LARGEST_PLAIN_COUNT = 20
+_LONGEST_PARAPHRASE = 5
 
 
 def ground_details(draft: Draft) -> None:
@@ -58,21 +60,37 @@ def _is_detail(draft: Draft, pair: Pair) -> bool:
     return pair[1] in detail_slots(draft.schema, pair[0])
 
 
+def _is_a_count(draft: Draft, mention: ValueMention) -> bool:
+    """One number is not both a count and an hour."""
+    return any(draft.evidence(pair, value) == [mention] for pair, value in draft.new_values(SlotType.NUMBER).items())
+
+
 def _ground_value(draft: Draft, pair: Pair, value: str) -> None:
     spec, evidence = draft.schema.slot(pair[1]), draft.evidence(pair, value)
+    if spec.type is SlotType.TIME:
+        evidence = [mention for mention in evidence if not _is_a_count(draft, mention)]
     if (_is_detail(draft, pair) or spec.type is not SlotType.NUMBER) and not is_valid(spec, value):
         draft.revert(pair)
     elif evidence:
         _ground_stated(draft, pair, max(evidence, key=lambda mention: mention.is_wish))
     elif not _is_same_as_elsewhere(draft, pair, value):
-        has_words = any(mention.type is SlotType.TEXT and mention.is_wish for mention in draft.turn.mentions)
+        marked = [one.value for one in draft.unused() if one.type is SlotType.TEXT]
+        has_words = spec.type is SlotType.NUMBER and any(len(words.split()) <= _LONGEST_PARAPHRASE for words in marked)
         rivals = [mention for mention in draft.unused() if slot_for(draft, mention) == pair]
-        if rivals or draft.turn.invalid or not (has_words or draft.was_said(value) or spec.type is SlotType.NUMBER):
+        if rivals or draft.turn.invalid or not (has_words or _is_reference(draft, pair, value)):
             draft.revert(pair)
         else:
             draft.turn.doubts.add(pair)
         for mention in rivals[-1:]:
             _take(draft, pair, mention)
+
+
+def _is_reference(draft: Draft, pair: Pair, value: str) -> bool:
+    """Whether another slot of the kind, or the system's last turn, has the value."""
+    slot_type, system_utterance = draft.schema.slot(pair[1]).type, "".join(draft.state.utterances[-1:])
+    others = [one for (_, slot), one in draft.before.items() if draft.schema.slot(slot).type is slot_type]
+    earlier = " ".join(draft.state.utterances[-4:]) if slot_type is not SlotType.NUMBER else system_utterance
+    return value in others or bool(re.search(rf"(?<![\w:]){re.escape(value)}(?![\w:])", earlier))
 
 
 def _take(draft: Draft, pair: Pair, mention: ValueMention) -> None:
@@ -87,7 +105,8 @@ def _ground_stated(draft: Draft, pair: Pair, mention: ValueMention) -> None:
     if spec.type is SlotType.TIME and not (mention.exact and mention.type is SlotType.TIME):
         is_plain = _choose_half_of_day(draft, pair, mention)
     elif spec.type is SlotType.NUMBER:
-        is_plain &= int(mention.value) <= _LARGEST_PLAIN_COUNT
+        is_part = any(one.type is SlotType.TEXT and overlap(one, mention) for one in turn.mentions) and not mention.slot
+        is_plain &= mention.value.isdecimal() and int(mention.value) <= _LARGEST_PLAIN_COUNT and not is_part
     # In "move it to 8", the number could be a time as well as a count.
     is_bare_change = mention.type is SlotType.NUMBER and not mention.slot and pair in draft.before
     has_rival_slot = len(detail_slots(draft.schema, pair[0])) > 1

@@ -1,5 +1,7 @@
 """Grounding names. A name that matches an entity is that entity, and one that matches none is never another."""
 
+import re
+
 from rapidfuzz import fuzz
 
 from mlbt_convlab.dialogue.belief import spelling_key
@@ -11,6 +13,9 @@ from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.mentions import overlap
 
 _ALIKE = 60
+_NEARBY = re.compile(r"\b(near|close to|next to|opposite|outside|behind|not far from|walking distance \w+) (the )?$")
+_PRONOUN = re.compile(r"\b(its|their|there)\b")
+_COORDINATION = re.compile(r"\W*(and|or|&|,|vs)?( also| of| for)?( the)?\W*")
 _ABOUT_AN_ENTITY = (Intent.ABOUT, Intent.ORDER, Intent.CHECK, Intent.ENQUIRE, Intent.COMPARE, Intent.UNKNOWN)
 
 
@@ -86,7 +91,18 @@ def _name_mentions(draft: Draft, tracked: list[str]) -> list[ValueMention]:
     unlinked = [one for one in _unlinked_names(draft, tracked) if _is_another_name(draft, one, links)]
     links = [one for one in links if not any(overlap(one, other) for other in unlinked)]
     links = [one for one in links if one.is_wish or one.role is ValueRole.ASKED or _is_tracked(one, tracked)]
-    return sorted(links + unlinked, key=lambda mention: mention.start)
+    named = sorted(links + unlinked, key=lambda mention: mention.start)
+    if turn.has(Intent.SEARCH) or len(named) > 1 or set(turn.domains) - {draft.domain}:
+        named = [one for one in named if not _NEARBY.search(turn.text, 0, one.start)]
+    return _asked_about(draft, named)
+
+
+def _asked_about(draft: Draft, named: list[ValueMention]) -> list[ValueMention]:
+    """Of names that are not joined by "and" or "or", a question about "its" phone means the last."""
+    text = draft.turn.text
+    if len(named) < 2 or draft.turn.has(Intent.COMPARE) or not _PRONOUN.search(text, named[-1].end):
+        return named
+    return named if _COORDINATION.fullmatch(text, named[-2].end, named[-1].start) else named[-1:]
 
 
 def _is_tracked(mention: ValueMention, tracked: list[str]) -> bool:
@@ -123,6 +139,8 @@ def _is_another_name(draft: Draft, mention: ValueMention, links: list[ValueMenti
     inside = [link for link in links if overlap(mention, link)]
     if not inside:
         return True
+    if _entities(draft, mention) == _entities(draft, inside[0]):
+        return False
     schema = draft.schema
     fillers = ["the and or", *schema.lexicon.name_endings, *schema.lexicon.proper_nouns, *schema.domains]
     fillers += [other.value for other in draft.turn.mentions if other.targets]

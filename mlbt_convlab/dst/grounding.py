@@ -7,6 +7,7 @@ from mlbt_convlab.dialogue.constraints import Constraint, Operator, default_oper
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotSpec, SlotType
 from mlbt_convlab.dialogue.understanding import SURE, ValueMention
+from mlbt_convlab.dst.corrections import follow_corrections
 from mlbt_convlab.dst.details import ground_details
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.entities import ground_entities
@@ -35,6 +36,7 @@ def ground(draft: Draft) -> None:
             if any(one.is_wish for one in draft.evidence(pair, value))
         }
         draft.before, draft.values = {}, said
+    follow_corrections(draft)
     _drop_unmeant(draft)
     _ground_categories(draft)
     ground_places(draft)
@@ -100,7 +102,8 @@ def _ground_categories(draft: Draft) -> None:
             draft.values[pair] = draft.spell(pair, linked[-1])
         elif column and spec.key(value) not in column.rows and value not in spec.scale and not draft.was_said(value):
             _take_words_as_typed(draft, pair)
-    if draft.turn.probability(Intent.SEARCH) >= SURE:
+    is_identified = draft.schema.slot(draft.schema.identifier(draft.domain)).type is SlotType.CATEGORY
+    if draft.turn.probability(Intent.SEARCH) >= SURE or (is_identified and draft.turn.requests):
         _add_missed_categories(draft)
     for pair, spellings in _category_links(draft, draft.domain, ValueRole.EITHER).items():
         draft.values[pair] = "|".join(dict.fromkeys(draft.spell(pair, spelling) for spelling in spellings))

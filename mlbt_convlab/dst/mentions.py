@@ -99,6 +99,12 @@ class MentionFinder:
                 if _adds_words(marked, found, text):
                     found.append(marked)
             found = list(map(roles.assign, found))
+        for name in utterance.proper_names:
+            start = text.find(name)
+            named = ValueMention(start=start, end=start + len(name), type=SlotType.TEXT, value=name, exact=False)
+            rivals = [other for other in found if overlap(named, other)]
+            if start >= 0 and all(other.type is SlotType.TEXT and not other.is_wish for other in rivals):
+                found = [other for other in found if other not in rivals] + [named]
         return sorted(found, key=lambda mention: mention.start)
 
     def _parsed(self, utterance: Utterance) -> Iterator[ValueMention]:

@@ -38,7 +38,9 @@ def ground_places(draft: Draft) -> None:
 
 def venues(draft: Draft) -> dict[str, str]:
     """By domain, the name of the venue that the user has booked, chosen or been offered."""
-    found = dict(draft.state.offered)
+    single = [domain for domain in draft.state.domains if not draft.schema.receipt_slots(domain)]
+    found = {domain: domain for domain in single if NAME not in draft.schema.slots.get(domain, [NAME])}
+    found |= draft.state.offered
     found |= {domain: value for (domain, slot), value in draft.before.items() if slot == NAME and is_specific(value)}
     for booking in draft.state.standing():
         if booking.row is not None and (name := draft.database.tables[booking.domain][booking.row].get(NAME)):
@@ -102,8 +104,9 @@ def _fill_asked_slot_only(draft: Draft, places: list[Pair]) -> None:
     asked = [pair for pair in places if state and pair[1] in state.asked]
     is_bare = len(draft.turn.text.split()) <= len(value.split()) + 1 and not re.match(r"from|to", draft.turn.text)
     kept = asked[0] if is_bare and len(asked) == 1 else next(iter(new))
-    if len(new) > 1 and _said_as(draft, SlotRole.DESTINATION, re.escape(value)):
-        kept = places[1]
+    for pair in places if len(new) > 1 else ():
+        if _said_as(draft, draft.schema.slot(pair[1]).role, re.escape(value)):
+            kept = pair
     for pair in places:
         draft.revert(pair)
     draft.values[kept] = value
@@ -149,6 +152,9 @@ def _turn_round(draft: Draft, origin: Pair, destination: Pair) -> None:
 
 def _referred_to(draft: Draft, role: SlotRole) -> str | None:
     """The venue that "from the hotel" or "to the museum" means."""
+    there = r"\bfrom there\b" if role is SlotRole.ORIGIN else rf"\b(?:{draft.domain}|cab|get|go|ride|me|us|to) there\b"
+    if re.search(there, draft.turn.text) and (name := venues(draft).get(draft.state.domain)):
+        return name
     for domain, name in venues(draft).items():
         kinds = [
             draft.before.get((domain, slot), domain) for slot in draft.schema.slots_with_role(domain, SlotRole.KIND)

@@ -1,6 +1,5 @@
 """Tracking a user's turn: link it, run the network, and ground what the network predicts."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,7 +11,7 @@ from mlbt_convlab.dialogue.schema import SlotType
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.dialogue.text import passages
 from mlbt_convlab.dialogue.understanding import LIKELY, InvalidValue, Understanding
-from mlbt_convlab.dst.cues import intents_from_words
+from mlbt_convlab.dst.cues import intents_from_words, wavers
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.grounding import ground
 from mlbt_convlab.dst.linking import Link, Linker
@@ -56,10 +55,7 @@ class StateTracker:
         self._speller = Speller(
             spec.schema, spec.vocabulary.values, lambda word: spec.encoder.is_word(word) or self._linker.knows(word)
         )
-        self._nouns = {
-            domain: re.compile(rf"\b(?:{'|'.join(map(re.escape, [domain, *spec.schema.domain(domain).nouns]))})s?\b")
-            for domain in spec.schema.domains
-        }
+        self._nouns = {domain: spec.schema.domain_noun(domain) for domain in spec.schema.domains}
 
     def track(
         self, states: Sequence[DialogueState], utterances: Sequence[Utterance]
@@ -107,6 +103,7 @@ class StateTracker:
         return Understanding(
             text=text,
             intents=intents_from_words(text) if probabilities is None else {one: probabilities[one] for one in Intent},
+            wavers=wavers(unlinked),
             mentions=self._finder.find(utterance, links, prediction.roles),
             domains=[domain for domain, noun in self._nouns.items() if noun.search(unlinked)],
             requests=asked_slots(prediction),
@@ -175,6 +172,7 @@ def _merged(earlier: list[StateUpdate], last: StateUpdate) -> StateUpdate:
         intents = {*turn.intents, *other.intents}
         turn.intents = {one: min(max(turn.probability(one), other.probability(one)), LIKELY) for one in intents}
         turn.entities, turn.requests = other.entities + turn.entities, other.requests + turn.requests
+        turn.wavers |= other.wavers
         turn.stated = other.stated | turn.stated
         turn.doubts, turn.invalid = other.doubts | turn.doubts, other.invalid + turn.invalid
         turn.constraints, turn.unknown_name = (

@@ -123,6 +123,7 @@ def _follow_entities(state: DialogueState, schema: Schema, turn: Understanding) 
     if searched or turn.constraints or turn.has(Intent.RESTART) or state.domain != state.previous_domain:
         state.options, state.awaits_choice = [], False
     entities = list(dict.fromkeys(turn.entities))
+    state.discussed = list(dict.fromkeys(state.discussed + entities))[-_KEPT_UTTERANCES:]
     for domain, row in reversed(entities):
         chooser = state.of(domain)
         chooser.chosen, chooser.chose, chooser.by_name = row, True, True

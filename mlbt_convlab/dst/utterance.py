@@ -9,6 +9,8 @@ from mlbt_convlab.dialogue.text import normalise, plain
 from mlbt_convlab.dst.dates import DatedText, resolve_dates
 
 _HALF_DAY_FOLLOWS = r"(?! ?[ap]\.?m\b| in the | at night| tonight)"
+_CAPITALISED = r"[A-Z][a-z][\w'’]*"
+_PROPER_NAME = re.compile(rf"(?<=[a-z,] ){_CAPITALISED}(?: {_CAPITALISED})+")
 _TWELVE_HOUR = re.compile(rf"(?<![\d:.])[1-9][:.][0-5]\d\b{_HALF_DAY_FOLLOWS}")
 _SPOKEN_HOUR = re.compile(
     rf"\b(?:half|quarter (?:past|to)|half past) \w+\b{_HALF_DAY_FOLLOWS}|\w+ o'? ?clock{_HALF_DAY_FOLLOWS}"
@@ -23,6 +25,7 @@ class Utterance:
         text: The normalised text.
         derived_days: The weekdays in it that stand for a date.
         invalid_dates: The dates that could not be read.
+        proper_names: The runs of words that the user capitalised as a name, in lower case.
         twelve_hour_times: The times in it that were written with no sign of the half of the day.
     """
 
@@ -30,11 +33,15 @@ class Utterance:
     derived_days: list[str] = field(default_factory=list)
     invalid_dates: list[str] = field(default_factory=list)
     twelve_hour_times: list[str] = field(default_factory=list)
+    proper_names: list[str] = field(default_factory=list)
 
 
 def prepare(text: str, today: date | None = None) -> Utterance:
     """Normalise `text`. Its dates become weekdays if `today` is known, and otherwise stay as they are."""
+    names = [] if text.istitle() else [plain(name) for name in _PROPER_NAME.findall(text)]
     text = plain(text)
     dated = resolve_dates(text, today) if today else DatedText(text)
     unmarked = _TWELVE_HOUR.findall(dated.text) + _SPOKEN_HOUR.findall(dated.text)
-    return Utterance(normalise(dated.text), dated.weekdays, dated.invalid, list(map(standardise_times, unmarked)))
+    return Utterance(
+        normalise(dated.text), dated.weekdays, dated.invalid, list(map(standardise_times, unmarked)), names
+    )

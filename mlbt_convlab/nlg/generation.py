@@ -8,6 +8,7 @@ import numpy as np
 from mlbt_convlab.dialogue import acts
 from mlbt_convlab.dialogue.acts import ActType, DialogueAct, SystemAct
 from mlbt_convlab.dialogue.database import Database
+from mlbt_convlab.dialogue.names import Mention
 from mlbt_convlab.dialogue.templates import Sentence, sentences
 from mlbt_convlab.model.bundle import ModelSpec
 from mlbt_convlab.model.runtime import Runtime
@@ -16,6 +17,7 @@ from mlbt_convlab.nlg.decoding import Decoded, GenerationRequest, ReplyDecoder
 from mlbt_convlab.nlg.lexicalisation import lexicalise
 from mlbt_convlab.nlg.phrasing import Phrase, phrase
 from mlbt_convlab.nlg.verification import is_supported, qualified, without_yes_or_no
+from mlbt_convlab.policy.options import description
 from mlbt_convlab.policy.planning import PlannedTurns
 from mlbt_convlab.policy.plans import Plan, convlab_acts
 from mlbt_convlab.policy.script import Say, Script, ScriptedAct
@@ -98,13 +100,14 @@ class ReplyGenerator:
     def _add_draft(self, reply: Reply, draft: _Draft) -> None:
         """A fact that the generator failed to give is scripted, so that no request goes unanswered."""
         plan, context, said = draft.plan, draft.plan.context, self._said(draft)
-        row, unsaid = context.result.row, plan.mask.complete(said) - set(said)
+        row, unsaid = context.result.row, plan.mask.complete({*said, *(plan.acts & {context.name})}) - set(said)
         facts = [
             act for act in acts.in_order(unsaid) if act.type is not ActType.ECHO and act.slot in context.result.entity
         ]
         if facts and row is not None:
-            slots = tuple(act.slot for act in facts if act != context.name) or (context.name.slot,)
-            self._add_scripted(reply, ScriptedAct(Say.FACTS, context.domain, rows=(row,), slots=slots))
+            slots = tuple(act.slot for act in facts if act != context.name)
+            owed = ScriptedAct(Say.FACTS, context.domain, rows=(row,), slots=slots)
+            self._add_scripted(reply, owed if slots else description(self._database, Mention(context.domain, row)))
             facts.append(context.name)
         text = " ".join(lexicalise(sentence, context, self._parser) for sentence in draft.sentences)
         reply.add(Phrase(text, " ".join(map(" ".join, draft.sentences)), convlab_acts(plan, said)), context.domain)

@@ -17,6 +17,7 @@ acts:
   read back: "Just to check: {booking}. Would you like me to book it?"
   read back change: "Just to check: shall I change your booking to {booking}?"
   read back cancel: "Just to check: shall I cancel your booking of {booking}?"
+  which to cancel: Which of them shall I cancel?
   to cancel: I will also cancel {booking} if you say yes.
   ask: "{questions}"
   ask change: What would you like to change?

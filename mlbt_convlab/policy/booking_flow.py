@@ -30,6 +30,12 @@ def follow_bookings(decision: Decision) -> None:
     is_cancel = turn.has(Intent.CANCEL) and turn.probability(Intent.CANCEL) >= turn.probability(
         Intent.CHANGE, Intent.ENQUIRE
     )
+    is_cancel |= (
+        state.awaits_cancellation
+        and bool(turn.domains or turn.mentions)
+        and not turn.has(Intent.DECLINE, Intent.ORDER, Intent.SEARCH)
+    )
+    state.awaits_cancellation = False
     if is_cancel and not answered:
         follow_cancellation(decision)
         if not turn.has(Intent.ORDER) or decision.script.question:
@@ -52,12 +58,12 @@ def _is_yes(decision: Decision, context: DomainContext, proposal: Proposal) -> b
     """A plain yes, or the same order again."""
     turn = decision.turn
     if proposal.cancels:
-        objections, is_repeated = [Intent.DECLINE, Intent.CHANGE], turn.probability(Intent.CANCEL) >= SURE
+        objections, is_repeated = [Intent.DECLINE, Intent.CHANGE], turn.is_sure(Intent.CANCEL)
         is_repeated &= not turn.mentions and set(turn.domains) <= {proposal.domain}
     else:
         objections = [Intent.DECLINE, Intent.CANCEL]
         repeating = Intent.ORDER if proposal.replaces is None else Intent.CHANGE
-        is_repeated = turn.probability(repeating) >= SURE and decision.state.domain == proposal.domain
+        is_repeated = turn.is_sure(repeating) and decision.state.domain == proposal.domain
         # A user who ordered, hears the details and asks for the receipt has confirmed them.
         receipt = decision.schema.receipt_slots(proposal.domain)
         is_repeated |= context.state.ordered and bool(set(turn.requests) & set(receipt))
@@ -65,7 +71,7 @@ def _is_yes(decision: Decision, context: DomainContext, proposal: Proposal) -> b
             objections.append(Intent.CHANGE)
     if turn.has(*objections, Intent.ENQUIRE):
         return False
-    return turn.probability(Intent.AGREE) >= _CLEAR_YES or is_repeated
+    return (turn.probability(Intent.AGREE) >= _CLEAR_YES or is_repeated) and not turn.wavers
 
 
 def _answer_read_back(decision: Decision, proposal: Proposal) -> bool:

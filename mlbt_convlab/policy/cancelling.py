@@ -6,12 +6,14 @@ from mlbt_convlab.dialogue.belief import spelling_key
 from mlbt_convlab.dialogue.bookings import Booking, Proposal
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import NAME, SlotType
-from mlbt_convlab.dialogue.understanding import SURE, ValueMention
+from mlbt_convlab.dialogue.understanding import ValueMention
 from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
 _EVERY = re.compile(r"\b(both|all|everything|every|bookings|reservations|them)\b")
-_KEEP = re.compile(r"\b(keep|except|but not|leave the)\b")
+_CLAUSE = re.compile(r"[^,.;!?](?:(?!\b(?:but|except|and (?=keep|leave)))[^,.;!?])*")
+_KEEPS = re.compile(r"\b(keep|leave|stays?|stands?|still|touch|fine|not (the|my|our)|(not|n't) cancel)\b|^except")
+_CANCELS = re.compile(r"\b(cancel\w*|scrap|drop|call off|ditch|remove|delete)\b")
 _IDENTIFYING = (SlotType.NAME, SlotType.CODE, SlotType.DAY, SlotType.TIME, SlotType.NUMBER)
 
 
@@ -27,20 +29,34 @@ def _fits(decision: Decision, mention: ValueMention, booking: Booking) -> bool:
     )
 
 
-def _clues(decision: Decision) -> list[ValueMention]:
+def _scope(decision: Decision) -> list[re.Match[str]]:
+    """The clauses that say which booking is meant: not those about what to keep, and first those that say cancel."""
+    clauses = [clause for clause in _CLAUSE.finditer(decision.turn.text) if not _KEEPS.search(clause[0])]
+    telling = [clause for clause in clauses if _CANCELS.search(clause[0])]
+    return telling if _domains(decision, telling) or _clues(decision, telling) else clauses
+
+
+def _domains(decision: Decision, clauses: list[re.Match[str]]) -> list[str]:
+    words = " ".join(clause[0] for clause in clauses)
+    return [domain for domain in decision.turn.domains if decision.schema.domain_noun(domain).search(words)]
+
+
+def _clues(decision: Decision, clauses: list[re.Match[str]]) -> list[ValueMention]:
     """The values that can tell bookings apart. In a turn that also orders or changes, the wanted ones are the news."""
-    turn = decision.turn
-    clues = [mention for mention in turn.mentions if mention.type in _IDENTIFYING and mention.value != "1"]
-    return [
-        mention for mention in clues if not mention.is_wish or not turn.has(Intent.ORDER, Intent.CHANGE, Intent.SEARCH)
-    ]
+    turn, clues = decision.turn, []
+    has_news = turn.has(Intent.ORDER, Intent.CHANGE, Intent.SEARCH)
+    for mention in turn.mentions:
+        is_inside = any(clause.start() <= mention.start < clause.end() for clause in clauses)
+        if is_inside and mention.type in _IDENTIFYING and mention.value != "1" and not (has_news and mention.is_wish):
+            clues.append(mention)
+    return clues
 
 
 def meant_bookings(decision: Decision, bookings: list[Booking]) -> list[Booking]:
     """Those of `bookings` that fit the turn's nouns and values best, oldest first."""
-    domains = decision.turn.domains
+    scope = _scope(decision)
+    domains, clues, scores = _domains(decision, scope), _clues(decision, scope), []
     bookings = [booking for booking in bookings if booking.domain in domains] if domains else bookings
-    clues, scores = _clues(decision), []
     for booking in bookings:
         fitting = [mention for mention in clues if _fits(decision, mention, booking)]
         # A venue's name means its own booking before a taxi to it.
@@ -50,39 +66,57 @@ def meant_bookings(decision: Decision, bookings: list[Booking]) -> list[Booking]
 
 
 def _names_another(decision: Decision, booking: Booking) -> bool:
-    names = [mention for mention in _clues(decision) if any(target.slot == NAME for target in mention.targets)]
+    clues = _clues(decision, _scope(decision))
+    names = [mention for mention in clues if any(target.slot == NAME for target in mention.targets)]
     return bool(names) and not any(_fits(decision, mention, booking) for mention in names)
 
 
-def _is_plain(decision: Decision, meant: list[Booking]) -> bool:
+def _is_kept(decision: Decision, booking: Booking) -> bool:
+    kept = [clause for clause in _CLAUSE.finditer(decision.turn.text) if _KEEPS.search(clause[0])]
+    names = [mention for mention in _clues(decision, kept) if mention.type is SlotType.NAME]
+    is_named = booking.row is not None and any(_fits(decision, mention, booking) for mention in names)
+    return is_named or (booking.domain in _domains(decision, kept) and not names)
+
+
+def _is_plain(decision: Decision, booking: Booking) -> bool:
     """Whether the turn surely cancels just this booking, and nothing in it speaks of another."""
     turn = decision.turn
-    if len(meant) > 1 or turn.probability(Intent.CANCEL) < SURE or turn.has(Intent.ENQUIRE, Intent.CHANGE):
+    if not turn.is_sure(Intent.CANCEL) or turn.has(Intent.CHANGE):
         return False
     has_other_words = any(mention.type is SlotType.TEXT for mention in turn.mentions)
-    may_mean_another = len(decision.state.standing()) > 1 and _KEEP.search(turn.text)
-    fits = all(_fits(decision, mention, meant[0]) for mention in _clues(decision))
-    return fits and not has_other_words and not may_mean_another
+    fits = all(_fits(decision, mention, booking) for mention in _clues(decision, _scope(decision)))
+    return fits and not has_other_words and not _KEEPS.search(turn.text) and set(turn.domains) <= {booking.domain}
+
+
+def _candidates(decision: Decision) -> list[Booking]:
+    standing = decision.state.standing()
+    if len(standing) > 1:
+        standing = [booking for booking in standing if not _is_kept(decision, booking)]
+    meant = [one for one in meant_bookings(decision, standing) if not _names_another(decision, one)]
+    is_replacing = decision.turn.has(Intent.ORDER, Intent.SEARCH) and not _clues(decision, _scope(decision))
+    return meant or (standing[-1:] if is_replacing else [])
 
 
 def follow_cancellation(decision: Decision) -> None:
-    """Cancel the one booking that the user plainly means, and read back anything less."""
-    state, turn = decision.state, decision.turn
-    meant = [one for one in meant_bookings(decision, state.standing()) if not _names_another(decision, one)]
-    if not meant and turn.has(Intent.ORDER, Intent.SEARCH):
-        meant = state.standing()[-1:] if not _clues(decision) else []
+    """Cancel the one booking that the user plainly means, read back anything less, or ask which it is."""
+    state, turn, meant = decision.state, decision.turn, _candidates(decision)
     if not meant:
         state.of(state.domain).ordered = False
         decision.say(ScriptedAct(Say.NO_BOOKING))
         return
-    decision.script.settled.update(() if turn.has(Intent.SEARCH) else [state.domain])
-    is_plain = _is_plain(decision, meant)
-    if not _EVERY.search(turn.text) and len(turn.domains) < 2:
-        meant = [one for one in meant if one.domain == state.domain][-1:] or meant[-1:]
-    proposal = Proposal(domain=meant[-1].domain, cancels=list(map(state.place_of, meant)))
+    if not turn.has(Intent.SEARCH):
+        decision.script.settled.add(state.domain)
+    scope = _scope(decision)
+    is_several = len(_domains(decision, scope)) > 1 or any(_EVERY.search(clause[0]) for clause in scope)
+    chosen = meant if is_several else meant[-1:]
+    proposal = Proposal(domain=chosen[-1].domain, cancels=list(map(state.place_of, chosen)))
     if not decision.service.can_cancel:
-        decision.say(ledger.about(Say.CANNOT_CANCEL, meant[-1]))
-    elif is_plain:
+        decision.say(ledger.about(Say.CANNOT_CANCEL, chosen[-1]))
+    elif len(meant) == 1 and _is_plain(decision, meant[0]):
         ledger.carry_out(decision, proposal)
+    elif len(meant) > 1 and (turn.wavers or (not is_several and meant[-1].domain != state.previous_domain)):
+        state.awaits_cancellation = True
+        decision.script.statements += [ledger.about(Say.STANDS, booking) for booking in meant]
+        decision.ask(ScriptedAct(Say.WHICH_TO_CANCEL))
     else:
         ledger.read_back(decision, proposal)

@@ -5,7 +5,7 @@ import re
 from mlbt_convlab.dialogue.bookings import Booking, Proposal
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import SlotType
-from mlbt_convlab.dialogue.understanding import POSSIBLE, SURE
+from mlbt_convlab.dialogue.understanding import POSSIBLE
 from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.cancelling import meant_bookings
 from mlbt_convlab.policy.context import DomainContext
@@ -69,7 +69,8 @@ def follow_change(decision: Decision, context: DomainContext, booking: Booking, 
         decision.say(ledger.about(Say.STANDS, booking))
         decision.ask(ledger.about(Say.ASK_CHANGE, booking))
         return
-    is_sure = turn.probability(Intent.CHANGE) >= SURE or (own.changing and turn.has(Intent.CHANGE, Intent.ORDER))
+    is_answer = own.changing and turn.has(Intent.CHANGE, Intent.ORDER) and not turn.is_hedged
+    is_sure = turn.is_sure(Intent.CHANGE) or is_answer
     is_only_one = len(decision.state.standing(context.domain)) == 1 or bool(turn.entities)
     in_doubt = any((context.domain, slot) in turn.doubts for slot in values) or proposal.row != booking.row
     if is_sure and is_only_one and not in_doubt and not amends and not turn.has(Intent.ENQUIRE, Intent.CANCEL):

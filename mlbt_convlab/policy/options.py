@@ -32,18 +32,23 @@ def price_slot(database: Database, domain: str) -> str | None:
     return None
 
 
+def description(database: Database, entity: Mention) -> ScriptedAct:
+    """The act that names `entity`, with its times if it is a journey, and else with the values that users search by."""
+    schema, domain, row = database.schema, entity.domain, database.tables[entity.domain][entity.row]
+    if schema.bounds(domain) and set(schema.bounds(domain)) <= row.keys():
+        return ScriptedAct(Say.JOURNEY, domain, rows=(entity.row,))
+    searchable = [slot for slot in schema.tracked.get(domain, ()) if slot in row and slot != schema.identifier(domain)]
+    slots = [slot for slot in searchable if schema.slot(slot).type in (SlotType.CATEGORY, SlotType.NUMBER)]
+    slots.sort(key=lambda slot: schema.slot(slot).role is not SlotRole.KIND)
+    contacts = [slot for slot in schema.slots_with_role(domain, SlotRole.CONTACT) if slot in row]
+    return ScriptedAct(
+        Say.FACTS, domain, rows=(entity.row,), slots=tuple(slots or contacts[:1] or [schema.identifier(domain)])
+    )
+
+
 def describe(decision: Decision, entity: Mention) -> None:
-    """Name `entity`, with its times if it is a journey, and otherwise with the values that users search by."""
-    schema, row = decision.schema, decision.database.tables[entity.domain][entity.row]
-    if (bounds := schema.bounds(entity.domain)) and set(bounds + schema.places(entity.domain)) <= row.keys():
-        decision.say(ScriptedAct(Say.JOURNEY, entity.domain, rows=(entity.row,)))
-    else:
-        searchable = [slot for slot in schema.tracked.get(entity.domain, ()) if slot in row]
-        slots = [slot for slot in searchable if schema.slot(slot).type in (SlotType.CATEGORY, SlotType.NUMBER)]
-        slots = [slot for slot in slots if slot != schema.identifier(entity.domain)]
-        slots.sort(key=lambda slot: schema.slot(slot).role is not SlotRole.KIND)
-        contacts = schema.slots_with_role(entity.domain, SlotRole.CONTACT)[:1]
-        decision.say(ScriptedAct(Say.FACTS, entity.domain, rows=(entity.row,), slots=tuple(slots or contacts)))
+    """Say the `description` of `entity`."""
+    decision.say(description(decision.database, entity))
     decision.state.of(entity.domain).name(entity.row)
 
 
@@ -94,6 +99,8 @@ def _picked(decision: Decision) -> Mention | None:
     options, turn = decision.state.options, decision.turn
     if len(options) == 1 and decision.state.awaits_choice and turn.has(Intent.AGREE):
         return options[0]
+    discussed = [entity for entity in decision.state.discussed if entity.domain == decision.state.domain]
+    options = options or (discussed if len(discussed) > 1 else [])
     if turn.entities or not options or not turn.has(Intent.PICK):
         return None
     places = [place for cue, place in _PLACES.items() if re.search(rf"\b(?:{cue})\b", turn.text)]

@@ -80,8 +80,10 @@ def ask_for(decision: Decision, context: DomainContext, slots: list[str]) -> Non
 
 def follow_order(decision: Decision, context: DomainContext, amends: bool = False) -> None:
     """Book, read back, or ask for what is missing. `amends` is for a turn that corrects a read-back."""
-    own, result, turn = context.state, context.result, decision.turn
+    own, turn = context.state, decision.turn
     strength = LIKELY if amends else _strength(decision, context)
+    if turn.is_hedged:
+        strength = min(strength, LIKELY)
     if strength < POSSIBLE:
         return
     if context.is_booked and context.booking:
@@ -89,12 +91,18 @@ def follow_order(decision: Decision, context: DomainContext, amends: bool = Fals
             decision.say(ledger.about(Say.STANDS, context.booking))
         return
     own.ordered |= strength >= SURE
+    _take_next_step(decision, context, strength)
+
+
+def _take_next_step(decision: Decision, context: DomainContext, strength: float) -> None:
+    own, result, turn = context.state, context.result, decision.turn
     has_entity = not result.searchable or (result.row is not None and not turn.unknown_name and not turn.candidates)
     is_settled = is_entity_settled(decision, context)
     if not has_entity or (not is_settled and (decision.state.awaits_choice or not result.constraints)):
         return
     if missing := _missing(context):
-        wants_it = strength >= LIKELY or given_details(context)
+        wants_it = (strength >= LIKELY and not turn.wavers) or given_details(context)
+        own.booking_declined |= turn.wavers and not wants_it
         if wants_it and (not is_searching(context) or (is_settled and turn.has(Intent.ORDER))):
             ask_for(decision, context, missing)
     elif strength >= LIKELY or not context.booking or given_details(context):

@@ -30,6 +30,7 @@ class Say(StrEnum):
     READ_BACK = "read back"
     READ_BACK_CHANGE = "read back change"
     READ_BACK_CANCEL = "read back cancel"
+    WHICH_TO_CANCEL = "which to cancel"
     TO_CANCEL = "to cancel"
     ASK = "ask"
     ASK_CHANGE = "ask change"
