@@ -25,6 +25,8 @@ CONVENTIONS = {NAME, REFERENCE, CHOICE, *SlotType, *SlotRole}
 HOMONYMS = {
     # The training split, and the verb.
     "train": ("cli/", "data/corpus.py", "data/dataset.py", "nlu/training.py", "training/"),
+    # The shape of a word, as the saved NLU's vocabulary spells it.
+    "postcode": ("nlu/labels.py",),
     # A key of pydantic's errors.
     "type": ("config.py",),
 }

@@ -53,7 +53,20 @@ class WeakLabeller:
         elif acts and not informed and not changed:
             known[Intent.SEARCH] = False
         details = set(filter(self._is_detail, changed & informed if acts else changed))
-        return self._with_order(known, sample, details)
+        known = self._with_order(known, sample, details)
+        return known if self._schema.user_acts else known | self._without_acts(sample, known, changed)
+
+    def _without_acts(self, sample: Sample, known: dict[str, bool], changed: set[Pair]) -> dict[str, bool]:
+        """In a corpus without annotated acts, the state and the cues have to give the negatives too."""
+        text = sample.seen.user
+        requested = {act.slot for act in sample.example.acts if act.intent == REQUEST}
+        implied = {request_label(slot): slot in requested for slot in self._askable}
+        implied |= dict.fromkeys([Intent.CHAT, Intent.UNKNOWN], False)
+        implied[Intent.SEARCH] = not all(map(self._is_detail, changed))
+        implied[Intent.THANKS] = bool(self._may_have[Intent.THANKS].search(text))
+        if implied[Intent.SEARCH] and not _BOOKING_VERB.search(text):
+            implied[Intent.ORDER] = known.get(Intent.ORDER, False)
+        return implied
 
     def _with_order(self, known: dict[str, bool], sample: Sample, details: set[Pair]) -> dict[str, bool]:
         text = sample.seen.user

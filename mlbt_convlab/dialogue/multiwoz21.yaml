@@ -25,14 +25,14 @@ domain_specs:
   restaurant:
     nouns: [table, dinner, lunch, meal]
   hotel:
-    nouns: [room, guesthouse, guest house, accommodation, lodging, b&b, b and b]
+    nouns: [room, guesthouse, guest house, accommodation, lodging, b&b, b and b, my stay, our stay]
     called_by_kind: [guesthouse]
   taxi:
-    nouns: [cab]
+    nouns: [cab, ride]
     on_demand: true
     receipt: [type, phone]
   train:
-    nouns: [ticket]
+    nouns: [ticket, seat]
     needed_to_offer: [departure, destination, day]
     pointer_buckets: [1, 3, 6, 11, 41]
 
@@ -64,11 +64,13 @@ slot_specs:
     value_pattern: \btr ?\d{3,4}\b
   price:
     type: amount
+    is_price: true
     synonyms: [fare, cost, ticket price]
     request_cue: price|cost|how much|fare
     value_pattern: £?\b\d+(?:\.\d\d?)? ?(?:pounds?|gbp)\b
   entrance fee:
     type: amount
+    is_price: true
     synonyms: [fee, admission, entry fee, admission fee, price, ticket price]
     request_cue: fee|admission|cost
     value_pattern: £?\b(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|zero)(?:\.\d\d?)? ?(?:pounds?|gbp)\b
@@ -86,7 +88,7 @@ slot_specs:
   book people:
     type: number
     role: detail
-    units: [people, person, ppl, pax, guest, adult, child, children, kid, diner, passenger, ticket, seat, of us]
+    units: [people, person, ppl, pax, guest, adult, child, children, kid, diner, passenger, ticket, tix, seat, of us]
     question_cue: how many(?! (nights|days|stars))|number of (people|tickets|guests)|size
     value_pattern: "\\b(?:\\d+|one|two|three|four|five|six|seven|eight|nine|ten|zero)\
       (?= (?:people|person|guests?|adults?|(?:train )?tickets?|seats?)\\b)"
@@ -123,6 +125,7 @@ slot_specs:
     question_cue: area|(part|side|section|end) of (the )?(town|city)|location|where in
   price range:
     type: category
+    is_price: true
     synonyms: [price, price level, price band, budget]
     value_synonyms:
       moderately: moderate

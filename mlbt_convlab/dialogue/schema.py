@@ -55,6 +55,7 @@ class SlotSpec:
         type: What its values look like.
         role: What it does in a search or a booking.
         open: Whether users give values that no list holds.
+        is_price: Whether it says what an entity costs.
         synonyms: Other names for the slot, such as a table's headers.
         units: For a number, the words that follow it, in the singular.
         value_synonyms: From other spellings of a value to the table's.
@@ -71,6 +72,7 @@ class SlotSpec:
     type: SlotType = SlotType.TEXT
     role: SlotRole = SlotRole.ATTRIBUTE
     open: bool = False
+    is_price: bool = False
     synonyms: list[str] = field(default_factory=list)
     units: list[str] = field(default_factory=list)
     value_synonyms: dict[str, str] = field(default_factory=dict)
@@ -243,6 +245,10 @@ class Schema:
     def bounds(self, domain: str) -> list[str]:
         """The start time and the end time, in a domain of journeys."""
         return self.slots_with_role(domain, SlotRole.START, SlotRole.END)
+
+    def price_slot(self, domain: str) -> str | None:
+        """The slot that says what the domain's entities cost."""
+        return next((slot for slot in self.slots.get(domain, ()) if self.slot(slot).is_price), None)
 
     def booking_slots(self, domain: str) -> list[str]:
         """The tracked slots that are a booking's details and narrow no search."""

@@ -44,6 +44,8 @@ def worked_out(draft: Draft) -> dict[Pair, str]:
         value = _changed_by_an_amount(draft, pair) if pair in draft.before and draft.turn.has(Intent.CHANGE) else None
         if draft.schema.slot(slot).type is SlotType.NUMBER:
             value = value or _party(draft, slot) or _sum(draft, slot) or _nights(draft, slot)
+        elif draft.schema.slot(slot).type is SlotType.DAY and (span := _span_of_days(draft)):
+            value = span[0]
         if value:
             found[pair] = value
     return found
@@ -84,6 +86,7 @@ def _minutes_in(duration: re.Match[str]) -> int:
 
 def _count_changed(draft: Draft, pair: Pair) -> str | None:
     text, old, units = draft.turn.text, draft.before[pair], "|".join(draft.schema.slot(pair[1]).units)
+    units += "|of them" if "person" in units else ""
     sign = _sign(text, _MORE, _FEWER)
     amounts = list(re.finditer(rf"{_AMOUNT} (?:(?:more|extra|additional|fewer|less) )?(?:{units})s?\b", text))
     numbers = [mention for mention in draft.turn.mentions if mention.type is SlotType.NUMBER]
@@ -112,10 +115,16 @@ def _nights(draft: Draft, slot: str) -> str | None:
         return None
     if weeks := _WEEKS.search(draft.turn.text):
         return str(_amount(weeks["amount"]) * (14 if weeks["fortnight"] else 7))
+    days = _span_of_days(draft)
+    return str((DAYS.index(days[1]) - DAYS.index(days[0]) - 1) % len(DAYS) + 1) if days else None
+
+
+def _span_of_days(draft: Draft) -> list[str]:
+    """The first and the last day of a stay, or nothing."""
     days = [mention.value for mention in draft.turn.mentions if mention.type is SlotType.DAY]
-    if len(days) == 2 and _DAY_SPAN.search(draft.turn.text) and not draft.turn.has(Intent.CHANGE):
-        return str((DAYS.index(days[1]) - DAYS.index(days[0]) - 1) % len(DAYS) + 1)
-    return None
+    has_nights = any("night" in draft.schema.slot(slot).units for slot in detail_slots(draft.schema, draft.domain))
+    is_span = len(days) == 2 and _DAY_SPAN.search(draft.turn.text) and not draft.turn.has(Intent.CHANGE)
+    return days if has_nights and is_span else []
 
 
 def _party(draft: Draft, slot: str) -> str | None:

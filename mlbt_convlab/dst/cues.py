@@ -7,7 +7,7 @@ from mlbt_convlab.dialogue.acts import INFORM, NOT_BOOK, DialogueAct
 from mlbt_convlab.dialogue.bookings import detail_slots
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import Schema
-from mlbt_convlab.dialogue.understanding import LIKELY
+from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE, SURE
 
 _ORDER = re.compile(r"\b(book|reserve)\b")
 _NOT_PLAIN = re.compile(r"\b(no|not|never|if|before|later|how|what|when|whether|cancel|might|maybe|did)\b|n't")
@@ -15,7 +15,8 @@ _YES = re.compile(r"(yes|yeah|yep|sure|ok|okay|correct|go ahead|please do)(\W+(p
 _WAVERING = re.compile(
     r"\b(?:(?:don't|dont|do not|won't|not)\b(?! (?:really )?(?:care|mind|matter|picky|have a pref|forget|familiar))"
     r"|wait|hold (?:on|off)|hang on|might|maybe|perhaps|probably|never ?mind|ignore|scratch|unless|only if|as long as"
-    r"|provided|suppos\w+|thinking (?:of|about)|considering|tempted|before (?:i|we|you)|(?:my|our)sel(?:f|ves)(?! and)\W*$"
+    r"|provided|suppos\w+|thinking (?:of|about)|considering|tempted|before (?:i|we|you)"
+    r"|(?:my|our)sel(?:f|ves)(?! and)\W*$"
     r"|(?:i|we)(?:'ll| will| can) (?:just )?(?:buy|book|reserve|sort|arrange|call|ring|phone|check|think|let you know)"
     r"|(?:already|last (?:time|week|year)|yesterday|ago))\b"
 )
@@ -24,6 +25,68 @@ _CUES = {
     Intent.CANCEL: re.compile(r"\bcancel\b"),
     Intent.ENQUIRE: re.compile(r"\bhow much\b"),
 }
+
+_POLITE = r"(?:(?:and|also|ok|okay|now|then|please|pls|kindly|just|(?:can|could|would|will) you)\W+)*"
+_COMMANDS = {
+    Intent.ORDER: re.compile(rf"(?:^|[.!] ){_POLITE}(?:book|reserve)\b"),
+    Intent.CANCEL: re.compile(rf"(?:^|[.!,] ){_POLITE}cancel\b"),
+}
+_SUPPORT = {
+    Intent.LIST: re.compile(r"\b(list|names|options)\b"),
+    Intent.ANOTHER: re.compile(r"\b(other|another|different)\b"),
+    Intent.PICK: re.compile(r"\bthe (first|second|third|fourth|fifth|last|former|latter)\b"),
+    Intent.RECAP: re.compile(r"\b(my|our|me|us|did i|have i)\b.*\?"),
+    Intent.CANCEL: re.compile(r"(?<!n't )(?<!not )(?<!dont )\bcancel\b"),
+    Intent.CHANGE: re.compile(r"\b(meant|change|move|switch|instead)\b"),
+}
+_SLIGHT = POSSIBLE / 2
+_STEPS = {
+    Intent.LATER: re.compile(r"\b(later|next|after|too early)\b"),
+    Intent.EARLIER: re.compile(r"\b(earlier|previous|before|sooner|too late)\b"),
+}
+_QUESTION_OF_FACT = re.compile(
+    r"(?:^|[.!,] )(?:(?:is|are|does|do|has|will) (?!you|i\b|there|that|this)[^.!]*\?$|what time|how (?:far|big|old))"
+)
+_LEFT_TO_THE_AGENT = re.compile(r"\b(recommend|suggest|you (pick|choose)|(pick|choose) (one|for))\b")
+_FOLLOW_UP = re.compile(r"(and|(and )?(what|how) about) (the )?\W*")
+_CLAUSE = re.compile(r"[^,.;!?](?:(?!\b(?:but|except|and (?=keep|leave)))[^,.;!?])*")
+_KEEPS = re.compile(
+    r"\b(keep|leave|(?<!my )(?<!our )stays?|stands?|still|touch|fine|not (the|my|our)|(not|n't) cancel)\b|^except"
+)
+
+
+def clauses(text: str, keeping: bool) -> list[re.Match[str]]:
+    """The clauses that say what is to stay as it is, or all the others."""
+    return [clause for clause in _CLAUSE.finditer(text) if bool(_KEEPS.search(clause[0])) is keeping]
+
+
+def is_only_a_name(unlinked: str) -> bool:
+    """Whether a turn, with its names taken out, is no more than "and the ...?"."""
+    return bool(_FOLLOW_UP.fullmatch(unlinked))
+
+
+def leaves_choice(text: str) -> bool:
+    """Whether the user asks the agent to choose."""
+    return bool(_LEFT_TO_THE_AGENT.search(text))
+
+
+def with_cues(predicted: dict[Intent, float], text: str, has_requests: bool) -> dict[Intent, float]:
+    """Where the intent head leans one way and the plainest wording agrees, the two together decide."""
+    intents = dict(predicted)
+    for intent, cue in _COMMANDS.items():
+        if cue.search(text) and (intents[intent] >= LIKELY or not wavers(text)):
+            intents[intent] = max(intents[intent], SURE if intents[intent] >= LIKELY else LIKELY)
+    for intent, cue in _SUPPORT.items():
+        if intents[intent] >= (POSSIBLE if intent is Intent.RECAP else _SLIGHT) and cue.search(text):
+            intents[intent] = max(intents[intent], LIKELY)
+    steps = [intent for intent, cue in _STEPS.items() if cue.search(text)]
+    if len(steps) == 1:
+        intents |= dict.fromkeys(_STEPS, 0.0) | {steps[0]: max(predicted[step] for step in _STEPS)}
+    if _YES.fullmatch(text):
+        intents[Intent.AGREE] = 1.0
+    if max(intents.values()) < LIKELY and not has_requests and _QUESTION_OF_FACT.search(text):
+        intents[Intent.CHECK] = LIKELY
+    return intents
 
 
 def wavers(text: str) -> bool:

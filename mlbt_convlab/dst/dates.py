@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
-from mlbt_convlab.dialogue.clock import NUMBER_WORDS
+from mlbt_convlab.dialogue.clock import COUNT_CUES, NUMBER_WORDS
 from mlbt_convlab.dialogue.text import DAYS
 
 _MONTH = (
@@ -31,7 +31,7 @@ _DATE = re.compile(
     rf"|{_MONTH}\.? (?:the )?\d\d?{_SUFFIX}?\b{_NO_UNIT}{_YEAR}"
     r"|\d{4}-\d\d-\d\d\b|(?!24/7)\d\d?/\d\d?(?:/\d\d(?:\d\d)?)?\b(?! star)|\d\d?[.-]\d\d?[.-]20\d\d\b"
     rf"|(?:(?<=on the )|(?<=for the )|(?<=from the )|(?<=day the ))"
-    rf"\d\d?{_SUFFIX}\b(?! (?:one|option|train|floor|place))"
+    rf"\d\d?{_SUFFIX}\b(?! (?:one|option|floor|place|{COUNT_CUES['modifiers']}))"
     r")"
 )
 _NUMERIC = re.compile(r"(\d\d?)[/.-](\d\d?)\b")

@@ -7,7 +7,7 @@ from mlbt_convlab.dialogue.bookings import detail_slots, is_valid
 from mlbt_convlab.dialogue.clock import MINUTES_A_DAY, clock_time, minutes, standard_time
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, SlotRole, SlotType
-from mlbt_convlab.dialogue.understanding import SURE, InvalidValue, ValueMention
+from mlbt_convlab.dialogue.understanding import POSSIBLE, SURE, InvalidValue, ValueMention
 from mlbt_convlab.dst.arithmetic import worked_out
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.mentions import overlap
@@ -15,6 +15,8 @@ from mlbt_convlab.dst.mentions import overlap
 _PARSED = (SlotType.NUMBER, SlotType.DAY, SlotType.TIME)
 _ABOUT_A_BOOKING = (Intent.ORDER, Intent.CHANGE, Intent.ENQUIRE)
 _SAME = re.compile(r"\bsame\b")
+_BEFORE_A_PARTY = re.compile(r"\b(for( the| just| only)?|party of|(down|up|table|party|numbers) to|we're|we are) $")
+_ARRIVAL = re.compile(r"arriv|\b(gets? in|by|before|for the)\b")
 _MORNING, _EVENING = re.compile(r"morning|breakfast"), re.compile(r"evening|tonight|afternoon|dinner")
 _HALF_A_DAY = MINUTES_A_DAY // 2
 _EARLIEST_JOURNEY, _EARLIEST_MEAL = 6 * 60, 10 * 60 + 1
@@ -24,6 +26,7 @@ _LONGEST_PARAPHRASE = 5
 
 def ground_details(draft: Draft) -> None:
     """Check the new days, times and counts against the parsed ones, and add those that the tracker missed."""
+    _read_named_service(draft)
     derived = worked_out(draft)
     for pair, value in draft.new_values(*_PARSED).items():
         if pair not in derived:
@@ -31,11 +34,25 @@ def ground_details(draft: Draft) -> None:
     draft.values |= derived
     draft.turn.doubts.update(derived)
     _note_invalid(draft)
-    if draft.turn.has(*_ABOUT_A_BOOKING) and not derived:
+    is_possible_order = draft.turn.probability(Intent.ORDER) >= POSSIBLE / 2 and not draft.turn.wavers
+    if (draft.turn.has(*_ABOUT_A_BOOKING, Intent.SEARCH) or is_possible_order) and not derived:
         _use_spare_values(draft)
+        _use_differing_value(draft)
     for mention in draft.turn.mentions:
         if mention.role is ValueRole.ASKED and mention.exact:
             _note_supposed(draft, mention)
+
+
+def _read_named_service(draft: Draft) -> None:
+    """A service is called by the time that it leaves, as in "the 10:40"."""
+    bounds, text = [(draft.domain, slot) for slot in draft.schema.bounds(draft.domain)], draft.turn.text
+    if len(bounds) != 2 or bounds[0] in draft.new_values() or bounds[1] not in draft.new_values():
+        return
+    start, end = bounds
+    named = [one for one in draft.evidence(end, draft.values[end]) if text.endswith("the ", 0, one.start)]
+    if named and not _ARRIVAL.search(text):
+        draft.values[start] = draft.values[end]
+        draft.revert(end)
 
 
 def _note_supposed(draft: Draft, mention: ValueMention) -> None:
@@ -50,10 +67,17 @@ def slot_for(draft: Draft, mention: ValueMention) -> Pair | None:
         slot for slot in draft.schema.tracked.get(draft.domain, ()) if draft.schema.slot(slot).type is mention.type
     ]
     if mention.type is SlotType.NUMBER:
-        slots = [slot for slot in slots if slot == mention.slot]
+        slots = [slot for slot in slots if slot == mention.slot or _counts_the_party(draft, mention, slot)]
     elif len(slots) > 1:
         slots = [slot for slot in slots if (draft.domain, slot) in draft.before]
     return (draft.domain, slots[0]) if mention.type in _PARSED and len(slots) == 1 else None
+
+
+def _counts_the_party(draft: Draft, mention: ValueMention, slot: str) -> bool:
+    """A number with no unit, as in "a table for 4", counts people unless another number does."""
+    is_counted = any(other.slot == slot and other.is_wish for other in draft.turn.mentions)
+    is_bare = not mention.slot and bool(_BEFORE_A_PARTY.search(draft.turn.text, 0, mention.start))
+    return is_bare and not is_counted and "person" in draft.schema.slot(slot).units
 
 
 def _is_detail(draft: Draft, pair: Pair) -> bool:
@@ -69,6 +93,9 @@ def _ground_value(draft: Draft, pair: Pair, value: str) -> None:
     spec, evidence = draft.schema.slot(pair[1]), draft.evidence(pair, value)
     if spec.type is SlotType.TIME:
         evidence = [mention for mention in evidence if not _is_a_count(draft, mention)]
+    rivals = [mention for mention in draft.unused() if slot_for(draft, mention) == pair]
+    if rivals and not any(mention.is_wish for mention in evidence):
+        evidence = []
     if (_is_detail(draft, pair) or spec.type is not SlotType.NUMBER) and not is_valid(spec, value):
         draft.revert(pair)
     elif evidence:
@@ -76,7 +103,6 @@ def _ground_value(draft: Draft, pair: Pair, value: str) -> None:
     elif not _is_same_as_elsewhere(draft, pair, value):
         marked = [one.value for one in draft.unused() if one.type is SlotType.TEXT]
         has_words = spec.type is SlotType.NUMBER and any(len(words.split()) <= _LONGEST_PARAPHRASE for words in marked)
-        rivals = [mention for mention in draft.unused() if slot_for(draft, mention) == pair]
         if rivals or draft.turn.invalid or not (has_words or _is_reference(draft, pair, value)):
             draft.revert(pair)
         else:
@@ -168,12 +194,37 @@ def _may_hold(draft: Draft, slot: str, mention: ValueMention) -> bool:
 
 def _use_spare_values(draft: Draft) -> None:
     """A wanted value that no slot holds fills its slot. If it cannot, the whole order is in doubt."""
-    invalid = [value.words for value in draft.turn.invalid]
-    for mention in draft.unused():
-        if mention.type not in _PARSED or mention.value in invalid or mention.confidence < SURE:
+    turn, unused = draft.turn, draft.unused()
+    invalid = [value.words for value in turn.invalid]
+    parsed = [one for one in turn.mentions if one.type in _PARSED and one.is_wish and one.value not in invalid]
+    pairs = [slot_for(draft, mention) for mention in parsed]
+    for mention, pair in zip(parsed, pairs, strict=True):
+        is_spare = mention in unused or (pair and pair not in draft.values and not _is_an_hour(draft, mention))
+        if not is_spare:
             continue
-        pair = slot_for(draft, mention)
-        if pair and pair not in draft.new_values() and mention.role is ValueRole.WANTED:
+        if pair and pair not in draft.new_values() and mention.role in (ValueRole.WANTED, ValueRole.EXACT):
             _take(draft, pair, mention)
-        else:
-            draft.turn.doubts.update(pair for pair in draft.new_values() if _is_detail(draft, pair))
+            is_only_one = pairs.count(pair) == 1 and pair not in draft.before
+            if mention.confidence < SURE and not is_only_one:
+                turn.doubts.add(pair)
+        elif mention.confidence >= SURE:
+            turn.doubts.update(pair for pair in draft.new_values() if _is_detail(draft, pair))
+
+
+def _use_differing_value(draft: Draft) -> None:
+    """A change that names just one value that the booking lacks is read back as a change to that value."""
+    if not draft.turn.has(Intent.CHANGE) or draft.new_values():
+        return
+    differing = {}
+    for mention in draft.turn.mentions:
+        pair = slot_for(draft, mention)
+        if pair and draft.before.get(pair, mention.value) != mention.value and mention.role is not ValueRole.EXCLUDED:
+            differing[pair, mention.value] = mention
+    if len(differing) == 1:
+        ((pair, _), mention), *_ = differing.items()
+        _take(draft, pair, mention)
+        draft.turn.doubts.add(pair)
+
+
+def _is_an_hour(draft: Draft, mention: ValueMention) -> bool:
+    return any(mention in draft.evidence(pair, value) for pair, value in draft.new_values(SlotType.TIME).items())

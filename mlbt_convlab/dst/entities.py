@@ -15,6 +15,8 @@ from mlbt_convlab.dst.mentions import overlap
 _ALIKE = 60
 _NEARBY = re.compile(r"\b(near|close to|next to|opposite|outside|behind|not far from|walking distance \w+) (the )?$")
 _PRONOUN = re.compile(r"\b(its|their|there)\b")
+_PERSONAL = re.compile(r"(my|our|his|her|your|me|us|we|i|it|that|this|them|each|both|all|1|place)\b")
+_OWNER = re.compile(r"\b(?:of|for) (?:the )?([a-z][a-z' &]{3,40}?)(?:\W+(?:please|pls|thanks))?\W*$")
 _COORDINATION = re.compile(r"\W*(and|or|&|,|vs)?( also| of| for)?( the)?\W*")
 _ABOUT_AN_ENTITY = (Intent.ABOUT, Intent.ORDER, Intent.CHECK, Intent.ENQUIRE, Intent.COMPARE, Intent.UNKNOWN)
 
@@ -90,11 +92,25 @@ def _name_mentions(draft: Draft, tracked: list[str]) -> list[ValueMention]:
     links = [one for one in turn.mentions if _is_identifier(draft, one) and not _is_a_place(draft, one)]
     unlinked = [one for one in _unlinked_names(draft, tracked) if _is_another_name(draft, one, links)]
     links = [one for one in links if not any(overlap(one, other) for other in unlinked)]
-    links = [one for one in links if one.is_wish or one.role is ValueRole.ASKED or _is_tracked(one, tracked)]
-    named = sorted(links + unlinked, key=lambda mention: mention.start)
+    meant = [one for one in links if one.is_wish or one.role is ValueRole.ASKED or _is_tracked(one, tracked)]
+    named = sorted(meant + unlinked, key=lambda mention: mention.start) or _owner_of_request(draft, links)
     if turn.has(Intent.SEARCH) or len(named) > 1 or set(turn.domains) - {draft.domain}:
         named = [one for one in named if not _NEARBY.search(turn.text, 0, one.start)]
     return _asked_about(draft, named)
+
+
+def _owner_of_request(draft: Draft, links: list[ValueMention]) -> list[ValueMention]:
+    """A request with no other subject is about a name that came up in passing, or about what follows "of"."""
+    turn, own = draft.turn, draft.state.domains.get(draft.domain)
+    if not turn.requests or turn.has(Intent.SEARCH) or draft.new_values():
+        return []
+    passing = [one for one in links if one.role is ValueRole.ASIDE and not (own and own.named)]
+    if passing:
+        return [one for one in passing if any(target.domain == draft.domain for target in one.targets)][-1:]
+    owner = _OWNER.search(turn.text)
+    if not owner or turn.mentions or turn.domains or _PERSONAL.match(owner[1]) or not turn.has(Intent.UNKNOWN):
+        return []
+    return [ValueMention(start=owner.start(1), end=owner.end(1), type=SlotType.TEXT, value=owner[1], exact=False)]
 
 
 def _asked_about(draft: Draft, named: list[ValueMention]) -> list[ValueMention]:
@@ -124,7 +140,8 @@ def _unlinked_names(draft: Draft, tracked: list[str]) -> list[ValueMention]:
     is_about_one = bool(draft.turn.requests) or draft.turn.has(*_ABOUT_AN_ENTITY)
     explained = any(not draft.evidence(*new) for new in draft.new_values().items() if new[0][1] != NAME)
     if is_about_one and not explained and not draft.turn.has(Intent.SEARCH):
-        spare = [one for one in draft.unused() if one in marked and one.confidence >= SURE]
+        spare = [one for one in draft.unused() if one in marked and (one.confidence >= SURE or _entities(draft, one))]
+        spare = [one for one in spare if not _PERSONAL.match(one.value)]
         found += [one for one in spare if not _is_a_place(draft, one) and not _has_parsed_value(draft, one)]
     return [one for at, one in enumerate(found) if not any(overlap(one, other) for other in found[:at])]
 
@@ -139,7 +156,9 @@ def _is_another_name(draft: Draft, mention: ValueMention, links: list[ValueMenti
     inside = [link for link in links if overlap(mention, link)]
     if not inside:
         return True
-    if _entities(draft, mention) == _entities(draft, inside[0]):
+    # In "is the Golden Wok wheelchair accessible?", the word after the name begins the question.
+    runs_into_question = draft.turn.has(Intent.UNKNOWN) and not draft.turn.requests and mention.end > inside[0].end
+    if runs_into_question or _entities(draft, mention) == _entities(draft, inside[0]):
         return False
     schema = draft.schema
     fillers = ["the and or", *schema.lexicon.name_endings, *schema.lexicon.proper_nouns, *schema.domains]

@@ -2,7 +2,7 @@
 
 import re
 
-from mlbt_convlab.dialogue.belief import Pair
+from mlbt_convlab.dialogue.belief import DONTCARE, Pair
 from mlbt_convlab.dialogue.constraints import Constraint, Operator, default_operator
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotSpec, SlotType
@@ -12,9 +12,11 @@ from mlbt_convlab.dst.details import ground_details
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.entities import ground_entities
 from mlbt_convlab.dst.places import ground_places
+from mlbt_convlab.dst.retargeting import follow_change_of_booking
 
 _CLEAR_ROLE = 0.7
 _CHANGE_NOTHING = (Intent.CHAT, Intent.CANCEL, Intent.RECAP, Intent.REPEAT, Intent.HELP, Intent.UNKNOWN)
+_NO_NEED = re.compile(r"(n't|\bnot|\bno|dont) (need|fussed|bothered|care|mind|matter)")
 _OPERATORS = {
     ValueRole.AT_LEAST: Operator.AT_LEAST,
     ValueRole.AT_MOST: Operator.AT_MOST,
@@ -36,6 +38,7 @@ def ground(draft: Draft) -> None:
             if any(one.is_wish for one in draft.evidence(pair, value))
         }
         draft.before, draft.values = {}, said
+    follow_change_of_booking(draft)
     follow_corrections(draft)
     _drop_unmeant(draft)
     _ground_categories(draft)
@@ -131,7 +134,8 @@ def _excluded_values(draft: Draft) -> dict[Pair, list[str]]:
     for mention in draft.turn.mentions:
         if mention.role is not ValueRole.EXCLUDED or mention.confidence < _CLEAR_ROLE:
             continue
-        if mention.slot in draft.database.columns.get(domain, ()):
+        is_indifferent = draft.values.get((domain, mention.slot)) == DONTCARE or _NO_NEED.search(draft.turn.text)
+        if mention.slot in draft.database.columns.get(domain, ()) and not is_indifferent:
             excluded.setdefault((domain, mention.slot), []).append(mention.value)
         for target in mention.targets:
             if target.slot == NAME:

@@ -8,20 +8,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mlbt_convlab.dialogue.clock import NUMBER_WORDS
+from mlbt_convlab.dialogue.clock import COUNT_CUES, NUMBER_WORDS
 from mlbt_convlab.dialogue.intents import ValueRole
 from mlbt_convlab.dialogue.schema import Schema, SlotType
 from mlbt_convlab.dialogue.text import DAYS
-from mlbt_convlab.dialogue.understanding import LIKELY, ValueMention
+from mlbt_convlab.dialogue.understanding import LIKELY, SURE, ValueMention
 from mlbt_convlab.dst.linking import Link
 from mlbt_convlab.dst.utterance import Utterance
 
+Span = tuple[int, int]
 _ROLES = list(ValueRole)
 _TIME = re.compile(r"(?<![\w:])\d{1,2}:\d\d(?![\d:])|\b(?:1[3-9]|[2-9]\d) ?[ap]m\b")
 _DAY = re.compile(rf"\b({'|'.join(DAYS)})s?\b")
 _NUMBER = re.compile(
     rf"(?<![\w:.£$])(?:(?<![\w-])-|minus )?(\d{{1,9}}(?:\.\d+)?|{'|'.join(NUMBER_WORDS)})(?!\w|[:.]\d)"
 )
+_MODIFIER = f"{COUNT_CUES['modifiers']}|extra|young|small"
+_NEGATION = re.compile(
+    r"n't|\b(no|not|non|nor|neither|nothing|never|dont|except|but|without|avoid\w*|hates?|than|instead|apart|sick|tired)\b"
+)
+_ALTERNATIVE = re.compile(r",? n?or (the )?")
+_CLAUSE_END = re.compile(r"[.;!?]|,(?= (?:but|and|so|as)\b)")
 _WORD_CHARACTER = re.compile(r"[\w']")
 
 
@@ -34,7 +41,7 @@ class TokenRoles:
         probabilities: `[tokens, value roles]`.
     """
 
-    spans: Sequence[tuple[int, int]]
+    spans: Sequence[Span]
     probabilities: NDArray[Any]
 
     def assign(self, mention: ValueMention) -> ValueMention:
@@ -45,7 +52,7 @@ class TokenRoles:
         mean = self.probabilities[rows].mean(0)
         return replace(mention, role=_ROLES[mean.argmax()], confidence=float(mean.max()))
 
-    def marked(self, text: str) -> Iterator[tuple[int, int]]:
+    def marked(self, text: str) -> Iterator[Span]:
         """The runs of whole words in `text` that are likely to be a value."""
         is_value = self.probabilities[:, _ROLES.index(ValueRole.NONE)] < LIKELY
         edges = np.flatnonzero(np.diff(is_value, prepend=False, append=False)).reshape(-1, 2)
@@ -70,7 +77,7 @@ class MentionFinder:
         """Compile the cues of `schema`."""
         self._schema = schema
         self._units = {
-            slot: re.compile(rf"[ -]?(?:more |extra |train |young |small )?(?:{'|'.join(spec.units)})s?\b")
+            slot: re.compile(rf"[ -]?(?:(?:{_MODIFIER}) )?(?:{'|'.join(spec.units)})s?\b")
             for slot, spec in schema.slot_specs.items()
             if spec.units
         }
@@ -94,17 +101,9 @@ class MentionFinder:
             if not any(overlap(mention, other) for other in found):
                 found.append(mention)
         if roles:
-            for start, end in roles.marked(text):
-                marked = ValueMention(start=start, end=end, type=SlotType.TEXT, value=text[start:end], exact=False)
-                if _adds_words(marked, found, text):
-                    found.append(marked)
-            found = list(map(roles.assign, found))
+            found = _with_roles(found, text, roles)
         for name in utterance.proper_names:
-            start = text.find(name)
-            named = ValueMention(start=start, end=start + len(name), type=SlotType.TEXT, value=name, exact=False)
-            rivals = [other for other in found if overlap(named, other)]
-            if start >= 0 and all(other.type is SlotType.TEXT and not other.is_wish for other in rivals):
-                found = [other for other in found if other not in rivals] + [named]
+            found = _with_proper_name(found, text, name)
         return sorted(found, key=lambda mention: mention.start)
 
     def _parsed(self, utterance: Utterance) -> Iterator[ValueMention]:
@@ -123,6 +122,47 @@ class MentionFinder:
         for slot, cue in self._amenities.items():
             for found in cue.finditer(text):
                 yield ValueMention(start=found.start(), end=found.end(), type=SlotType.BOOLEAN, value="yes", slot=slot)
+
+
+def _with_roles(found: list[ValueMention], text: str, roles: TokenRoles) -> list[ValueMention]:
+    """`found` and the further words that the role head marks, each with its role."""
+    found = list(found)
+    for start, end in _up_to_a_day_or_time(roles.marked(text), found):
+        marked = ValueMention(start=start, end=end, type=SlotType.TEXT, value=text[start:end], exact=False)
+        if _adds_words(marked, found, text):
+            found.append(marked)
+    found = sorted((_check_exclusion(roles.assign(one), text) for one in found), key=lambda one: one.start)
+    # In "anywhere but north or east", the second value is as unwanted as the first.
+    for at in range(1, len(found)):
+        first, second = found[at - 1], found[at]
+        is_joined = first.type is second.type and _ALTERNATIVE.fullmatch(text, first.end, second.start)
+        if first.role is ValueRole.EXCLUDED and is_joined:
+            found[at] = replace(second, role=first.role, confidence=first.confidence)
+    return found
+
+
+def _with_proper_name(found: list[ValueMention], text: str, name: str) -> list[ValueMention]:
+    """Words that the user capitalised are a name, unless they are already something better."""
+    start = text.find(name)
+    named = ValueMention(start=start, end=start + len(name), type=SlotType.TEXT, value=name, exact=False)
+    rivals = [other for other in found if overlap(named, other)]
+    if start < 0 or any(other.type is not SlotType.TEXT or other.is_wish for other in rivals):
+        return found
+    return [other for other in found if other not in rivals] + [named]
+
+
+def _up_to_a_day_or_time(runs: Iterator[Span], found: Sequence[ValueMention]) -> list[Span]:
+    """A terse turn, such as "stansted friday 09:00", has no word between a place and the next value."""
+    starts = [one.start for one in found if one.type in (SlotType.DAY, SlotType.TIME)]
+    return [(start, min([end, *(other - 1 for other in starts if start < other < end)])) for start, end in runs]
+
+
+def _check_exclusion(mention: ValueMention, text: str) -> ValueMention:
+    """Where the role head is unsure that a value is excluded, a negation in its clause decides."""
+    if mention.role is not ValueRole.EXCLUDED or mention.confidence >= SURE:
+        return mention
+    clause = _CLAUSE_END.split(text[: mention.start])[-1] + _CLAUSE_END.split(text[mention.start :])[0]
+    return replace(mention, confidence=SURE if _NEGATION.search(clause) else 0.0)
 
 
 def _adds_words(marked: ValueMention, others: Sequence[ValueMention], text: str) -> bool:

@@ -38,8 +38,7 @@ def ground_places(draft: Draft) -> None:
 
 def venues(draft: Draft) -> dict[str, str]:
     """By domain, the name of the venue that the user has booked, chosen or been offered."""
-    single = [domain for domain in draft.state.domains if not draft.schema.receipt_slots(domain)]
-    found = {domain: domain for domain in single if NAME not in draft.schema.slots.get(domain, [NAME])}
+    found = {domain: domain for domain in _nameless(draft) if domain in draft.state.domains}
     found |= draft.state.offered
     found |= {domain: value for (domain, slot), value in draft.before.items() if slot == NAME and is_specific(value)}
     for booking in draft.state.standing():
@@ -48,11 +47,27 @@ def venues(draft: Draft) -> dict[str, str]:
     return found
 
 
+def _nameless(draft: Draft) -> list[str]:
+    """The domains that are one place, which is called by the domain's own name."""
+    schema = draft.schema
+    return [
+        domain for domain in schema.domains if NAME not in schema.slots[domain] and not schema.receipt_slots(domain)
+    ]
+
+
 def _spelling(draft: Draft, pair: Pair, mention: ValueMention) -> str:
     """The table's spelling of a linked place, or the words as they were typed."""
     for target in mention.targets[:1]:
         return draft.spell(pair, draft.database.columns[target.domain][target.slot].spellings[target.key].lower())
-    return mention.value.removeprefix("the ")
+    return _in_table(draft, pair, mention.value.removeprefix("the "))
+
+
+def _in_table(draft: Draft, pair: Pair, value: str) -> str:
+    """The table's spelling of `value`, if it can mean just one of the table's places."""
+    domain, slot = pair
+    column = draft.database.columns.get(domain, {}).get(slot)
+    keys = draft.database.resolve(domain, slot, value) if column else ()
+    return draft.spell(pair, column.spellings[keys[0]].lower()) if column and len(keys) == 1 else value
 
 
 def _spare_places(draft: Draft, pair: Pair) -> list[ValueMention]:
@@ -66,9 +81,7 @@ def _spare_places(draft: Draft, pair: Pair) -> list[ValueMention]:
 def _ground_place(draft: Draft, pair: Pair, value: str) -> None:
     has_table = pair[1] in draft.database.columns.get(pair[0], ())
     if draft.evidence(pair, value):
-        keys = draft.database.resolve(*pair, value) if has_table else ()
-        if len(keys) == 1:
-            draft.values[pair] = draft.spell(pair, draft.database.columns[pair[0]][pair[1]].spellings[keys[0]].lower())
+        draft.values[pair] = _in_table(draft, pair, value)
         return
     spare = _spare_places(draft, pair)
     alike = [one for one in spare if fuzz.partial_ratio(one.value, value) >= _ALIKE]
@@ -92,6 +105,13 @@ def _ground_place(draft: Draft, pair: Pair, value: str) -> None:
 def _said_as(draft: Draft, role: SlotRole, words: str) -> bool:
     """Whether the turn has the pattern `words` after a preposition of that end of a journey."""
     return bool(re.search(rf"{_PREPOSITIONS[role]} {_DETERMINER}(?:{words})\b", draft.turn.text))
+
+
+def _before_another_place(draft: Draft, places: list[ValueMention]) -> list[ValueMention]:
+    """In "Ely to Cambridge", the first place is the origin though it has no preposition."""
+    text, pairs = draft.turn.text, zip(places, places[1:], strict=False)
+    is_a_change = draft.turn.has(Intent.CHANGE)
+    return [first for first, second in pairs if text[first.end : second.start] == " to " and not is_a_change]
 
 
 def _fill_asked_slot_only(draft: Draft, places: list[Pair]) -> None:
@@ -124,6 +144,7 @@ def _follow_prepositions(draft: Draft, places: list[Pair]) -> None:
     for pair in places:
         role, value = draft.schema.slot(pair[1]).role, draft.values.get(pair, "")
         said = [one for one in linked if _said_as(draft, role, re.escape(one.value))]
+        said = said or (_before_another_place(draft, linked) if role is SlotRole.ORIGIN else [])
         is_set = pair in draft.new_values() and _is_spelt(draft, pair)
         is_swapped = (
             is_set
@@ -136,6 +157,8 @@ def _follow_prepositions(draft: Draft, places: list[Pair]) -> None:
             draft.values[pair] = _spelling(draft, pair, said[0])
         elif is_on_demand and (name := _referred_to(draft, role)) and fuzz.partial_ratio(name, value) < _SAME:
             draft.values[pair] = draft.spell(pair, name.removeprefix("the "))
+        elif is_swapped:
+            draft.revert(pair)
 
 
 def _turn_round(draft: Draft, origin: Pair, destination: Pair) -> None:
@@ -155,7 +178,7 @@ def _referred_to(draft: Draft, role: SlotRole) -> str | None:
     there = r"\bfrom there\b" if role is SlotRole.ORIGIN else rf"\b(?:{draft.domain}|cab|get|go|ride|me|us|to) there\b"
     if re.search(there, draft.turn.text) and (name := venues(draft).get(draft.state.domain)):
         return name
-    for domain, name in venues(draft).items():
+    for domain, name in ({domain: domain for domain in _nameless(draft)} | venues(draft)).items():
         kinds = [
             draft.before.get((domain, slot), domain) for slot in draft.schema.slots_with_role(domain, SlotRole.KIND)
         ]

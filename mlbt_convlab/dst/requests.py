@@ -1,5 +1,7 @@
 """Grounding what a turn asks for, in the domain of the entity that it asks about."""
 
+import re
+
 from mlbt_convlab.dialogue.acts import REQUEST, DialogueAct
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import Schema
@@ -7,6 +9,8 @@ from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.reading import Prediction
 from mlbt_convlab.model.sequence import request_label
+
+_COSTS_NOTHING = re.compile(r"(?<![\w-])(?<!step )(?<!gluten )(?<!smoke )free( to \w+( in)?| entry)?\W*$")
 
 
 def asked_slots(prediction: Prediction) -> list[str]:
@@ -43,6 +47,9 @@ def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:
         linked = [target.slot for target in mention.targets if target.domain == domain]
         if mention.role is ValueRole.ASKED and (mention.slot or linked):
             slots.append(mention.slot or linked[0])
+    is_open = turn.has(Intent.CHECK) and not (slots or turn.has(Intent.UNKNOWN) or schema.receipt_slots(domain))
+    if is_open and _COSTS_NOTHING.search(turn.text) and (price := schema.price_slot(domain)):
+        slots.append(price)
     turn.requests = list(dict.fromkeys(own_slot(schema, domain, slot) for slot in slots))
     acts = [DialogueAct(REQUEST, domain, slot, "?") for slot in turn.requests if slot in schema.slots[domain]]
     return elsewhere + acts

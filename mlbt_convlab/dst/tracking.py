@@ -7,11 +7,11 @@ from mlbt_convlab.dialogue.acts import INFORM, REQUEST, DialogueAct
 from mlbt_convlab.dialogue.belief import Belief, changed_pairs, filled, nested
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.intents import Intent
-from mlbt_convlab.dialogue.schema import SlotType
+from mlbt_convlab.dialogue.schema import CHOICE, SlotType
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.dialogue.text import passages
 from mlbt_convlab.dialogue.understanding import LIKELY, InvalidValue, Understanding
-from mlbt_convlab.dst.cues import intents_from_words, wavers
+from mlbt_convlab.dst.cues import intents_from_words, is_only_a_name, leaves_choice, wavers, with_cues
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.grounding import ground
 from mlbt_convlab.dst.linking import Link, Linker
@@ -95,18 +95,24 @@ class StateTracker:
         return seen
 
     def _understand(self, utterance: Utterance, links: Sequence[Link], prediction: Prediction) -> Understanding:
-        text, probabilities = utterance.text, prediction.intents
+        text, requests = utterance.text, asked_slots(prediction)
+        if prediction.intents is None:
+            intents = intents_from_words(text)
+        else:
+            intents = with_cues({intent: prediction.intents[intent] for intent in Intent}, text, bool(requests))
         unlinked = text
         for link in links:
             if self._schema.slot(link.targets[0].slot).type is SlotType.NAME:
                 unlinked = unlinked.replace(text[link.start : link.end], "")
+        if unlinked != text and is_only_a_name(unlinked) and intents.get(Intent.CHECK, 0.0) >= LIKELY:
+            intents |= {Intent.ABOUT: intents[Intent.CHECK], Intent.CHECK: 0.0}
         return Understanding(
             text=text,
-            intents=intents_from_words(text) if probabilities is None else {one: probabilities[one] for one in Intent},
+            intents=intents,
             wavers=wavers(unlinked),
             mentions=self._finder.find(utterance, links, prediction.roles),
             domains=[domain for domain, noun in self._nouns.items() if noun.search(unlinked)],
-            requests=asked_slots(prediction),
+            requests=requests,
             invalid=[InvalidValue(SlotType.DAY, words) for words in utterance.invalid_dates],
         )
 
@@ -146,6 +152,9 @@ class StateTracker:
                 acts.append(act)
             elif pair in draft.values and (not was_refused or draft.evidence(pair, draft.values[pair])):
                 acts.append(act._replace(value=draft.values[pair]))
+        is_searched = draft.domain in draft.state.domains and CHOICE in self._schema.slots[draft.domain]
+        if is_searched and not acts and not draft.turn.has(*Intent) and leaves_choice(draft.turn.text):
+            acts.append(DialogueAct(INFORM, draft.domain, CHOICE, "any"))
         return acts
 
 

@@ -44,7 +44,7 @@ _CONDITION = re.compile(r"\b(?:can|if|once)\b")
 _TAKEN = _any(
     r"i(?:'ve| have)? got you|have you (?:down|in|on|at)|pick(?:ing)? you up|your (?:table|room|seats?|tickets?)"
 )
-_INFORMATION = _any(r"listed|information|info|know|unknown|provided|sure|fees?|admission|phone|on file")
+_INFORMATION = _any(r"listed|information|info|know|unknown|provided|sure|fees?|admission|on file")
 _MANY = r"\[choice\]|-s|all|both|they(?:'re| are)|there are|those|these|options|choices|places|any|ones|results|venues"
 _SOCIAL = {
     acts.MORE: _any(r"(?:any ?thing|something|what|how) else|any (?:other|more|further)|further|anything more|be all"),

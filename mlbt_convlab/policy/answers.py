@@ -35,11 +35,12 @@ def answer_questions(decision: Decision) -> None:
     elif turn.has(Intent.ABOUT) and not turn.has(Intent.ORDER) and subjects and (turn.entities or not own.changed):
         for entity in subjects:
             describe(decision, entity)
-    if _is_beyond_the_tables(decision, context, slots):
-        _admit_ignorance(decision, context, subjects)
+    _admit_ignorance(decision, context, subjects, slots)
 
 
-def _admit_ignorance(decision: Decision, context: DomainContext, subjects: list[Mention]) -> None:
+def _admit_ignorance(decision: Decision, context: DomainContext, subjects: list[Mention], slots: list[str]) -> None:
+    if not _is_beyond_the_tables(decision, context, slots):
+        return
     rows = tuple(entity.row for entity in subjects if entity.domain == context.domain)
     decision.say(ScriptedAct(Say.DONT_KNOW_OF if rows else Say.DONT_KNOW, context.domain, rows=rows))
     if rows:

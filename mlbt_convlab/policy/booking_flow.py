@@ -41,7 +41,7 @@ def follow_bookings(decision: Decision) -> None:
         if not turn.has(Intent.ORDER) or decision.script.question:
             return
     for domain in list(state.domains):
-        is_touched = domain == state.domain or state.of(domain).changed or state.of(domain).stated
+        is_touched = (domain == state.domain and not answered) or state.of(domain).changed or state.of(domain).stated
         if domain != answered and is_touched and domain in decision.schema.tracked:
             _follow_domain(decision, decision.context(domain))
     if proposal and not answered:

@@ -7,12 +7,11 @@ from mlbt_convlab.dialogue.bookings import Booking, Proposal
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import NAME, SlotType
 from mlbt_convlab.dialogue.understanding import ValueMention
+from mlbt_convlab.dst.cues import clauses
 from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
 _EVERY = re.compile(r"\b(both|all|everything|every|bookings|reservations|them)\b")
-_CLAUSE = re.compile(r"[^,.;!?](?:(?!\b(?:but|except|and (?=keep|leave)))[^,.;!?])*")
-_KEEPS = re.compile(r"\b(keep|leave|stays?|stands?|still|touch|fine|not (the|my|our)|(not|n't) cancel)\b|^except")
 _CANCELS = re.compile(r"\b(cancel\w*|scrap|drop|call off|ditch|remove|delete)\b")
 _IDENTIFYING = (SlotType.NAME, SlotType.CODE, SlotType.DAY, SlotType.TIME, SlotType.NUMBER)
 
@@ -31,22 +30,22 @@ def _fits(decision: Decision, mention: ValueMention, booking: Booking) -> bool:
 
 def _scope(decision: Decision) -> list[re.Match[str]]:
     """The clauses that say which booking is meant: not those about what to keep, and first those that say cancel."""
-    clauses = [clause for clause in _CLAUSE.finditer(decision.turn.text) if not _KEEPS.search(clause[0])]
-    telling = [clause for clause in clauses if _CANCELS.search(clause[0])]
-    return telling if _domains(decision, telling) or _clues(decision, telling) else clauses
+    acting = clauses(decision.turn.text, keeping=False)
+    telling = [clause for clause in acting if _CANCELS.search(clause[0])]
+    return telling if _domains(decision, telling) or _clues(decision, telling) else acting
 
 
-def _domains(decision: Decision, clauses: list[re.Match[str]]) -> list[str]:
-    words = " ".join(clause[0] for clause in clauses)
+def _domains(decision: Decision, scope: list[re.Match[str]]) -> list[str]:
+    words = " ".join(clause[0] for clause in scope)
     return [domain for domain in decision.turn.domains if decision.schema.domain_noun(domain).search(words)]
 
 
-def _clues(decision: Decision, clauses: list[re.Match[str]]) -> list[ValueMention]:
+def _clues(decision: Decision, scope: list[re.Match[str]]) -> list[ValueMention]:
     """The values that can tell bookings apart. In a turn that also orders or changes, the wanted ones are the news."""
     turn, clues = decision.turn, []
     has_news = turn.has(Intent.ORDER, Intent.CHANGE, Intent.SEARCH)
     for mention in turn.mentions:
-        is_inside = any(clause.start() <= mention.start < clause.end() for clause in clauses)
+        is_inside = any(clause.start() <= mention.start < clause.end() for clause in scope)
         if is_inside and mention.type in _IDENTIFYING and mention.value != "1" and not (has_news and mention.is_wish):
             clues.append(mention)
     return clues
@@ -72,7 +71,7 @@ def _names_another(decision: Decision, booking: Booking) -> bool:
 
 
 def _is_kept(decision: Decision, booking: Booking) -> bool:
-    kept = [clause for clause in _CLAUSE.finditer(decision.turn.text) if _KEEPS.search(clause[0])]
+    kept = clauses(decision.turn.text, keeping=True)
     names = [mention for mention in _clues(decision, kept) if mention.type is SlotType.NAME]
     is_named = booking.row is not None and any(_fits(decision, mention, booking) for mention in names)
     return is_named or (booking.domain in _domains(decision, kept) and not names)
@@ -84,8 +83,9 @@ def _is_plain(decision: Decision, booking: Booking) -> bool:
     if not turn.is_sure(Intent.CANCEL) or turn.has(Intent.CHANGE):
         return False
     has_other_words = any(mention.type is SlotType.TEXT for mention in turn.mentions)
+    is_own_domain = set(turn.domains) <= {booking.domain}
     fits = all(_fits(decision, mention, booking) for mention in _clues(decision, _scope(decision)))
-    return fits and not has_other_words and not _KEEPS.search(turn.text) and set(turn.domains) <= {booking.domain}
+    return fits and not has_other_words and not clauses(turn.text, keeping=True) and is_own_domain
 
 
 def _candidates(decision: Decision) -> list[Booking]:

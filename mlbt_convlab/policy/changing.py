@@ -9,7 +9,7 @@ from mlbt_convlab.dialogue.understanding import POSSIBLE
 from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.cancelling import meant_bookings
 from mlbt_convlab.policy.context import DomainContext
-from mlbt_convlab.policy.ordering import given_details, is_searching
+from mlbt_convlab.policy.ordering import given_details, goes_nowhere, is_searching
 from mlbt_convlab.policy.script import Decision, Say
 
 _ADDITIONAL = re.compile(r"\b(too|also|as well|another|second|additional|separate)\b")
@@ -64,8 +64,9 @@ def follow_change(decision: Decision, context: DomainContext, booking: Booking, 
     proposal = changed(decision, context, booking, (amends.details if amends else {}) | values)
     if amends and not _has_new_entity(context, booking):
         proposal.row = amends.row
-    if (proposal.row, proposal.details) == (booking.row, booking.details):
+    if (proposal.row, proposal.details) == (booking.row, booking.details) or goes_nowhere(context, proposal.details):
         own.changing = True
+        ledger.restore_details(decision, booking)
         decision.say(ledger.about(Say.STANDS, booking))
         decision.ask(ledger.about(Say.ASK_CHANGE, booking))
         return

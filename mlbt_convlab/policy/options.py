@@ -24,12 +24,8 @@ _BY_TIME = (Intent.FIRST, Intent.LAST, Intent.LATER, Intent.EARLIER)
 
 def price_slot(database: Database, domain: str) -> str | None:
     """The column that says what an entity costs."""
-    schema = database.schema
-    for slot in database.columns.get(domain, ()):
-        spec = schema.slot(slot)
-        if "price" in (slot, *spec.synonyms) and (spec.scale or spec.type is SlotType.AMOUNT):
-            return slot
-    return None
+    slot = database.schema.price_slot(domain)
+    return slot if slot in database.columns.get(domain, ()) else None
 
 
 def description(database: Database, entity: Mention) -> ScriptedAct:

@@ -67,9 +67,15 @@ def _strength(decision: Decision, context: DomainContext) -> float:
 
 def _missing(context: DomainContext) -> list[str]:
     """A journey from a place to itself lacks its destination."""
-    places = [context.details.get(slot, "") for slot in context.schema.places(context.domain)]
-    is_round = len(places) == 2 and all(places) and spelling_key(places[0]) == spelling_key(places[1])
-    return context.missing or (context.schema.places(context.domain)[1:] if is_round else [])
+    return context.missing or (
+        context.schema.places(context.domain)[1:] if goes_nowhere(context, context.details) else []
+    )
+
+
+def goes_nowhere(context: DomainContext, details: dict[str, str]) -> bool:
+    """Whether `details` are of a journey from a place to itself."""
+    places = [details.get(slot, "") for slot in context.schema.places(context.domain)]
+    return len(places) == 2 and all(places) and spelling_key(places[0]) == spelling_key(places[1])
 
 
 def ask_for(decision: Decision, context: DomainContext, slots: list[str]) -> None:
