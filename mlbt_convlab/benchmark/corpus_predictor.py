@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypedDict
 
+from mlbt_convlab.benchmark.corpus_system import SystemFollower
 from mlbt_convlab.data.dataset import Dialogue, Turn
-from mlbt_convlab.dialogue.acts import NO_BOOK, SystemAct
+from mlbt_convlab.dialogue.acts import SystemAct
 from mlbt_convlab.dialogue.belief import Belief, nested
 from mlbt_convlab.dialogue.state import DialogueState
-from mlbt_convlab.dialogue.templates import sentences, split_words, untagged
-from mlbt_convlab.dialogue.text import plain
+from mlbt_convlab.dialogue.templates import untagged
 from mlbt_convlab.engine import Engine, Exchange
-from mlbt_convlab.nlg.act_parser import ActParser
 
 _PLACEHOLDER = re.compile(r"\[[^\]]+\]")
 
@@ -77,25 +76,15 @@ class CorpusPredictor:
             going = [dialogue for dialogue in dialogues if index < len(dialogue.turns)]
             exchanges = [self._exchange(dialogue.turns[index]) for dialogue in going]
             for state, exchange in zip(states, exchanges, strict=False):
-                self._follow_refusal(state, exchange.system)
+                self._follower.follow(state, exchange.system)
             records = self._take_turn(states[: len(going)], exchanges)
             for dialogue, record in zip(going, records, strict=True):
                 found[dialogue.name].append(record)
         return found
 
     @cached_property
-    def _parser(self) -> ActParser:
-        return ActParser(self.engine.schema)
-
-    def _follow_refusal(self, state: DialogueState, system_utterance: str) -> None:
-        """The corpus's system speaks in the agent's place. If it says that a booking failed, the agent's did too."""
-        if not state.standing(state.domain) and state.proposal is None:
-            return
-        said = self._parser.parse_all(sentences(split_words(plain(system_utterance))))
-        if NO_BOOK in said:
-            state.bookings = [booking for booking in state.bookings if booking.domain != state.domain]
-            own, state.proposal = state.of(state.domain), None
-            own.ordered, own.doubtful = True, []
+    def _follower(self) -> SystemFollower:
+        return SystemFollower(self.engine.database)
 
     def _exchange(self, turn: Turn) -> Exchange:
         return Exchange(turn.system_utterance, turn.user, nested(turn.state) if self.gold_states else None)

@@ -35,6 +35,7 @@ _WRITTEN = [
     r"(?:(?<=\bat )|(?<=\bby )|(?<=\bfrom )|(?<=\bafter )|(?<=\bbefore ))(?P<hour>[01]\d|2[0-3])(?P<minute>[0-5]\d)\b",
     rf"(?<![:.\d])\b{_HOUR}(?:[:. ]?(?P<minute>[0-5]\d))?{_HALF_DAY}",
     rf"(?<![:.\d£$])\b{_HOUR}[:.h](?P<minute>[0-5]\d)\b{_NOT_A_TIME}",
+    r"(?<![:.\d])\b(?P<hour>1[3-9]|2[0-3]|[01]\d(?=\d\d))(?P<minute>[0-5]\d)?(?:h|hrs)\b",
 ]
 _SPOKEN_PATTERNS = list(map(re.compile, _SPOKEN))
 _WRITTEN_PATTERNS = list(map(re.compile, _WRITTEN))

@@ -5,11 +5,11 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
-from mlbt_convlab.dialogue.belief import Belief
+from mlbt_convlab.dialogue.belief import Belief, spelling_key
 from mlbt_convlab.dialogue.clock import MINUTES_A_DAY, minutes, standard_time
 from mlbt_convlab.dialogue.constraints import Constraint, Operator, constraints_of
 from mlbt_convlab.dialogue.names import Mention, NameIndex, close_spelling, name_words
-from mlbt_convlab.dialogue.schema import Schema, SlotRole, SlotSpec, SlotType
+from mlbt_convlab.dialogue.schema import NAME, Schema, SlotRole, SlotSpec, SlotType
 from mlbt_convlab.dialogue.tables import Tables
 from mlbt_convlab.dialogue.text import plain
 
@@ -177,6 +177,20 @@ class Database:
     @cached_property
     def _names(self) -> NameIndex:
         return NameIndex(self.tables, self.schema)
+
+    @cached_property
+    def _listed_names(self) -> dict[str, str]:
+        names = [row[NAME].lower() for table in self.tables.values() for row in table if NAME in row]
+        return {spelling_key(name): name for name in names}
+
+    def listed_name(self, name: str) -> str:
+        """The tables' spelling of `name` if it is a listed one but for a slip, else `name`."""
+        key = spelling_key(name)
+        keys = [key, spelling_key(self.schema.lexicon.without_ending(name))]
+        close = next((one for one in keys if one in self._listed_names), None) or close_spelling(
+            key, self._listed_names
+        )
+        return self._listed_names[close] if close else name
 
     def mentions(self, text: str) -> list[Mention]:
         """The entities that `plain` text names, in order."""

@@ -11,7 +11,7 @@ from mlbt_convlab.dialogue.belief import Belief
 from mlbt_convlab.dialogue.bookings import Booking, BookingStatus, Proposal
 from mlbt_convlab.dialogue.constraints import Constraint
 from mlbt_convlab.dialogue.names import Mention
-from mlbt_convlab.dialogue.schema import REFERENCE
+from mlbt_convlab.dialogue.schema import NAME, REFERENCE
 from mlbt_convlab.dialogue.understanding import Understanding
 from mlbt_convlab.errors import MLBTError
 
@@ -69,6 +69,7 @@ class DomainState:
     def name(self, row: int | None) -> None:
         """Note that the agent has named the entity in `row`."""
         self.focus, self.named, self.ever_named = row, True, True
+        self.doubtful = [slot for slot in self.doubtful if slot != NAME]
 
 
 @dataclass(kw_only=True)

@@ -35,6 +35,7 @@ class ValueMention:
         targets: The table values that it matches.
         slot: The slot that its unit or its cue names, if any.
         exact: False if the value had to be corrected, worked out or guessed.
+        is_capitalised: Whether the user wrote it as a proper name.
     """
 
     start: int
@@ -46,6 +47,7 @@ class ValueMention:
     targets: tuple[Target, ...] = ()
     slot: str = ""
     exact: bool = True
+    is_capitalised: bool = False
 
     @property
     def is_wish(self) -> bool:

@@ -8,6 +8,7 @@ from mlbt_convlab.dialogue.clock import MINUTES_A_DAY, NUMBER_WORDS, clock_time,
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import SlotType
 from mlbt_convlab.dialogue.text import DAYS
+from mlbt_convlab.dialogue.understanding import POSSIBLE
 from mlbt_convlab.dst.draft import Draft
 
 _AMOUNTS = NUMBER_WORDS | {"a": 1, "an": 1, "another": 1, "a couple of": 2, "thirty": 30, "forty": 40, "forty five": 45}
@@ -23,7 +24,7 @@ _FEWER = re.compile(r"\b(fewer|less|shorter|remove|dropped out|can't (come|make)
 _ABSOLUTE = re.compile(r"\b(to|it|that|be|now|are|of|total) $")
 _WEEKDAY = f"(?:{'|'.join(DAYS)})"
 _DAY_SPAN = re.compile(
-    rf"{_WEEKDAY}.{{0,24}}?(?:\b(?:to|until|till|through|leav\w+|out|depart\w*)\b|-)(?: \w+)? ?{_WEEKDAY}"
+    rf"{_WEEKDAY}.{{0,32}}?(?:\b(?:to|until|till|thru|through|leav\w+|out|depart\w*)\b|-)(?: \w+){{0,3}} ?{_WEEKDAY}"
 )
 _SELF, _AND = r"(?:me|myself)", r",? (?:and|plus|&|\+) |, "
 _COUNT = rf"(?:\d\d?|{'|'.join(NUMBER_WORDS)})"
@@ -38,10 +39,10 @@ def worked_out(draft: Draft) -> dict[Pair, str]:
     """The details of the turn's domain that follow from its words, and are not among them."""
     if draft.domain not in draft.schema.tracked or not draft.turn.has(Intent.ORDER, Intent.CHANGE, Intent.ENQUIRE):
         return {}
-    found = {}
+    found, may_change = {}, draft.turn.probability(Intent.CHANGE) >= POSSIBLE
     for slot in detail_slots(draft.schema, draft.domain):
         pair = draft.domain, slot
-        value = _changed_by_an_amount(draft, pair) if pair in draft.before and draft.turn.has(Intent.CHANGE) else None
+        value = _changed_by_an_amount(draft, pair) if may_change and pair in draft.before else None
         if draft.schema.slot(slot).type is SlotType.NUMBER:
             value = value or _party(draft, slot) or _sum(draft, slot) or _nights(draft, slot)
         elif draft.schema.slot(slot).type is SlotType.DAY and (span := _span_of_days(draft)):
@@ -89,6 +90,9 @@ def _count_changed(draft: Draft, pair: Pair) -> str | None:
     units += "|of them" if "person" in units else ""
     sign = _sign(text, _MORE, _FEWER)
     amounts = list(re.finditer(rf"{_AMOUNT} (?:(?:more|extra|additional|fewer|less) )?(?:{units})s?\b", text))
+    counts = [slot for slot in detail_slots(draft.schema, pair[0]) if draft.schema.slot(slot).units]
+    if not amounts and counts == [pair[1]]:
+        amounts = list(re.finditer(rf"{_AMOUNT} (?:more|extra|fewer|less)\b(?! (?:hour|min|day))", text))
     numbers = [mention for mention in draft.turn.mentions if mention.type is SlotType.NUMBER]
     if not (sign and units and old.isdecimal()) or len(amounts) != 1 or len(numbers) > 1:
         return None

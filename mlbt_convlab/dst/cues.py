@@ -16,7 +16,7 @@ _WAVERING = re.compile(
     r"\b(?:(?:don't|dont|do not|won't|not)\b(?! (?:really )?(?:care|mind|matter|picky|have a pref|forget|familiar))"
     r"|wait|hold (?:on|off)|hang on|might|maybe|perhaps|probably|never ?mind|ignore|scratch|unless|only if|as long as"
     r"|provided|suppos\w+|thinking (?:of|about)|considering|tempted|before (?:i|we|you)"
-    r"|(?:my|our)sel(?:f|ves)(?! and)\W*$"
+    r"|(?<!for )(?<!just )(?<!only )(?<!and )(?<!by )(?<!'s )(?:my|our)sel(?:f|ves)(?! and| plus|, my)"
     r"|(?:i|we)(?:'ll| will| can) (?:just )?(?:buy|book|reserve|sort|arrange|call|ring|phone|check|think|let you know)"
     r"|(?:already|last (?:time|week|year)|yesterday|ago))\b"
 )
@@ -47,7 +47,9 @@ _STEPS = {
 _QUESTION_OF_FACT = re.compile(
     r"(?:^|[.!,] )(?:(?:is|are|does|do|has|will) (?!you|i\b|there|that|this)[^.!]*\?$|what time|how (?:far|big|old))"
 )
+_ABOUT_THE_FOCUS = re.compile(r"(and |so )?(is|are|does|do) (it|that|this|they)\b[^.!?]*\??")
 _LEFT_TO_THE_AGENT = re.compile(r"\b(recommend|suggest|you (pick|choose)|(pick|choose) (one|for))\b")
+NEARBY = r"\b(near|close to|next to|opposite|outside|behind|not far from|walking distance \w+) (the )?"
 _FOLLOW_UP = re.compile(r"(and|(and )?(what|how) about) (the )?\W*")
 _CLAUSE = re.compile(r"[^,.;!?](?:(?!\b(?:but|except|and (?=keep|leave)))[^,.;!?])*")
 _KEEPS = re.compile(
@@ -63,6 +65,11 @@ def clauses(text: str, keeping: bool) -> list[re.Match[str]]:
 def is_only_a_name(unlinked: str) -> bool:
     """Whether a turn, with its names taken out, is no more than "and the ...?"."""
     return bool(_FOLLOW_UP.fullmatch(unlinked))
+
+
+def is_nearby(text: str) -> bool:
+    """Whether the turn places one thing by another."""
+    return bool(re.search(NEARBY, text))
 
 
 def leaves_choice(text: str) -> bool:
@@ -84,9 +91,17 @@ def with_cues(predicted: dict[Intent, float], text: str, has_requests: bool) -> 
         intents |= dict.fromkeys(_STEPS, 0.0) | {steps[0]: max(predicted[step] for step in _STEPS)}
     if _YES.fullmatch(text):
         intents[Intent.AGREE] = 1.0
-    if max(intents.values()) < LIKELY and not has_requests and _QUESTION_OF_FACT.search(text):
-        intents[Intent.CHECK] = LIKELY
-    return intents
+    return intents | _of_a_question(intents, text, has_requests)
+
+
+def _of_a_question(intents: dict[Intent, float], text: str, has_requests: bool) -> dict[Intent, float]:
+    if intents[Intent.CHECK] >= LIKELY and _ABOUT_THE_FOCUS.fullmatch(text):
+        return {Intent.SEARCH: 0.0}
+    if max(intents.values()) >= LIKELY or has_requests:
+        return {}
+    if intents[Intent.UNKNOWN] >= POSSIBLE:
+        return {Intent.UNKNOWN: LIKELY}
+    return {Intent.CHECK: LIKELY} if _QUESTION_OF_FACT.search(text) else {}
 
 
 def wavers(text: str) -> bool:

@@ -9,14 +9,17 @@ from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import POSSIBLE, SURE, InvalidValue, ValueMention
 from mlbt_convlab.dst.arithmetic import worked_out
+from mlbt_convlab.dst.bounds import ground_bounds
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.mentions import overlap
 
 _PARSED = (SlotType.NUMBER, SlotType.DAY, SlotType.TIME)
 _ABOUT_A_BOOKING = (Intent.ORDER, Intent.CHANGE, Intent.ENQUIRE)
 _SAME = re.compile(r"\bsame\b")
-_BEFORE_A_PARTY = re.compile(r"\b(for( the| just| only)?|party of|(down|up|table|party|numbers) to|we're|we are) $")
-_ARRIVAL = re.compile(r"arriv|\b(gets? in|by|before|for the)\b")
+_BEFORE_A_PARTY = re.compile(
+    r"\b(for( the| just| only)?|party of|we're|we are|"
+    r"(down|up|table|party|numbers|(reduce|increase|cut)( \w+){1,2}) to) $"
+)
 _MORNING, _EVENING = re.compile(r"morning|breakfast"), re.compile(r"evening|tonight|afternoon|dinner")
 _HALF_A_DAY = MINUTES_A_DAY // 2
 _EARLIEST_JOURNEY, _EARLIEST_MEAL = 6 * 60, 10 * 60 + 1
@@ -26,7 +29,7 @@ _LONGEST_PARAPHRASE = 5
 
 def ground_details(draft: Draft) -> None:
     """Check the new days, times and counts against the parsed ones, and add those that the tracker missed."""
-    _read_named_service(draft)
+    ground_bounds(draft)
     derived = worked_out(draft)
     for pair, value in draft.new_values(*_PARSED).items():
         if pair not in derived:
@@ -38,21 +41,10 @@ def ground_details(draft: Draft) -> None:
     if (draft.turn.has(*_ABOUT_A_BOOKING, Intent.SEARCH) or is_possible_order) and not derived:
         _use_spare_values(draft)
         _use_differing_value(draft)
+    _doubt_if_unread(draft)
     for mention in draft.turn.mentions:
         if mention.role is ValueRole.ASKED and mention.exact:
             _note_supposed(draft, mention)
-
-
-def _read_named_service(draft: Draft) -> None:
-    """A service is called by the time that it leaves, as in "the 10:40"."""
-    bounds, text = [(draft.domain, slot) for slot in draft.schema.bounds(draft.domain)], draft.turn.text
-    if len(bounds) != 2 or bounds[0] in draft.new_values() or bounds[1] not in draft.new_values():
-        return
-    start, end = bounds
-    named = [one for one in draft.evidence(end, draft.values[end]) if text.endswith("the ", 0, one.start)]
-    if named and not _ARRIVAL.search(text):
-        draft.values[start] = draft.values[end]
-        draft.revert(end)
 
 
 def _note_supposed(draft: Draft, mention: ValueMention) -> None:
@@ -102,7 +94,7 @@ def _ground_value(draft: Draft, pair: Pair, value: str) -> None:
         _ground_stated(draft, pair, max(evidence, key=lambda mention: mention.is_wish))
     elif not _is_same_as_elsewhere(draft, pair, value):
         marked = [one.value for one in draft.unused() if one.type is SlotType.TEXT]
-        has_words = spec.type is SlotType.NUMBER and any(len(words.split()) <= _LONGEST_PARAPHRASE for words in marked)
+        has_words = "person" in spec.units and any(len(words.split()) <= _LONGEST_PARAPHRASE for words in marked)
         if rivals or draft.turn.invalid or not (has_words or _is_reference(draft, pair, value)):
             draft.revert(pair)
         else:
@@ -224,6 +216,13 @@ def _use_differing_value(draft: Draft) -> None:
         ((pair, _), mention), *_ = differing.items()
         _take(draft, pair, mention)
         draft.turn.doubts.add(pair)
+
+
+def _doubt_if_unread(draft: Draft) -> None:
+    """Wanted words with a figure in them that nothing could read may have been meant as a detail."""
+    unread = [one for one in draft.unused() if one.type is SlotType.TEXT and any(map(str.isdigit, one.value))]
+    if any(not any(other.type in _PARSED and overlap(one, other) for other in draft.turn.mentions) for one in unread):
+        draft.turn.doubts.update(pair for pair in draft.new_values() if _is_detail(draft, pair))
 
 
 def _is_an_hour(draft: Draft, mention: ValueMention) -> bool:

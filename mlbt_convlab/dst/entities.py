@@ -9,12 +9,14 @@ from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.names import Mention, name_words
 from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import SURE, ValueMention
+from mlbt_convlab.dst.cues import NEARBY
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.mentions import overlap
 
 _ALIKE = 60
-_NEARBY = re.compile(r"\b(near|close to|next to|opposite|outside|behind|not far from|walking distance \w+) (the )?$")
+_NEARBY = re.compile(f"{NEARBY}$")
 _PRONOUN = re.compile(r"\b(its|their|there)\b")
+_PLACE_IN_LIST = re.compile(r"\bthe (?:(?P<first>former|first one)|latter|second one)\b")
 _PERSONAL = re.compile(r"(my|our|his|her|your|me|us|we|i|it|that|this|them|each|both|all|1|place)\b")
 _OWNER = re.compile(r"\b(?:of|for) (?:the )?([a-z][a-z' &]{3,40}?)(?:\W+(?:please|pls|thanks))?\W*$")
 _COORDINATION = re.compile(r"\W*(and|or|&|,|vs)?( also| of| for)?( the)?\W*")
@@ -116,6 +118,8 @@ def _owner_of_request(draft: Draft, links: list[ValueMention]) -> list[ValueMent
 def _asked_about(draft: Draft, named: list[ValueMention]) -> list[ValueMention]:
     """Of names that are not joined by "and" or "or", a question about "its" phone means the last."""
     text = draft.turn.text
+    if len(named) > 1 and (place := _PLACE_IN_LIST.search(text, named[-1].end)):
+        return [named[-2 if place["first"] else -1]]
     if len(named) < 2 or draft.turn.has(Intent.COMPARE) or not _PRONOUN.search(text, named[-1].end):
         return named
     return named if _COORDINATION.fullmatch(text, named[-2].end, named[-1].start) else named[-1:]
@@ -141,9 +145,20 @@ def _unlinked_names(draft: Draft, tracked: list[str]) -> list[ValueMention]:
     explained = any(not draft.evidence(*new) for new in draft.new_values().items() if new[0][1] != NAME)
     if is_about_one and not explained and not draft.turn.has(Intent.SEARCH):
         spare = [one for one in draft.unused() if one in marked and (one.confidence >= SURE or _entities(draft, one))]
-        spare = [one for one in spare if not _PERSONAL.match(one.value)]
+        spare = [one for one in spare if not _PERSONAL.match(one.value) and not _is_a_slot(draft, one)]
         found += [one for one in spare if not _is_a_place(draft, one) and not _has_parsed_value(draft, one)]
+    if is_about_one and not explained and not _has_linked_name(draft):
+        proper = [one for one in marked if one.is_capitalised]
+        found += [one for one in proper if not _is_a_place(draft, one) and not _is_a_slot(draft, one)]
     return [one for at, one in enumerate(found) if not any(overlap(one, other) for other in found[:at])]
+
+
+def _has_linked_name(draft: Draft) -> bool:
+    return any(_is_identifier(draft, mention) for mention in draft.turn.mentions)
+
+
+def _is_a_slot(draft: Draft, mention: ValueMention) -> bool:
+    return any(mention.value in (slot, *spec.synonyms) for slot, spec in draft.schema.slot_specs.items())
 
 
 def _has_parsed_value(draft: Draft, mention: ValueMention) -> bool:

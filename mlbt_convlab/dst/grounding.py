@@ -1,12 +1,13 @@
 """Grounding: a value enters the state only with evidence, and only as what the user meant by it."""
 
 import re
+from dataclasses import replace
 
 from mlbt_convlab.dialogue.belief import DONTCARE, Pair
 from mlbt_convlab.dialogue.constraints import Constraint, Operator, default_operator
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotSpec, SlotType
-from mlbt_convlab.dialogue.understanding import SURE, ValueMention
+from mlbt_convlab.dialogue.understanding import ValueMention
 from mlbt_convlab.dst.corrections import follow_corrections
 from mlbt_convlab.dst.details import ground_details
 from mlbt_convlab.dst.draft import Draft
@@ -38,6 +39,7 @@ def ground(draft: Draft) -> None:
             if any(one.is_wish for one in draft.evidence(pair, value))
         }
         draft.before, draft.values = {}, said
+    _read_as_question(draft)
     follow_change_of_booking(draft)
     follow_corrections(draft)
     _drop_unmeant(draft)
@@ -48,6 +50,16 @@ def ground(draft: Draft) -> None:
     _add_exclusions(draft)
     _add_bounds(draft)
     _note_stated(draft)
+
+
+def _read_as_question(draft: Draft) -> None:
+    """In a turn that only checks a fact, a value that the role head is unsure of is the one that is asked about."""
+    turn = draft.turn
+    if turn.has(Intent.CHECK) and not turn.has(Intent.SEARCH, Intent.ORDER, Intent.CHANGE, Intent.ENQUIRE):
+        for at, one in enumerate(turn.mentions):
+            is_attribute = one.type in (SlotType.CATEGORY, SlotType.BOOLEAN) or one.slot
+            if is_attribute and one.role is ValueRole.WANTED and one.confidence < _CLEAR_ROLE:
+                turn.mentions[at] = replace(one, role=ValueRole.ASKED, confidence=_CLEAR_ROLE)
 
 
 def _note_stated(draft: Draft) -> None:
@@ -99,14 +111,14 @@ def _ground_categories(draft: Draft) -> None:
     for pair, value in draft.new_values(SlotType.CATEGORY).items():
         domain, slot = pair
         spec, column = draft.schema.slot(slot), draft.database.columns.get(domain, {}).get(slot)
-        if draft.evidence(pair, value):
+        if draft.evidence(pair, value) or (" " in value and value in draft.turn.text):
             continue
         if linked := _category_links(draft, domain, ValueRole.WANTED).get(pair):
             draft.values[pair] = draft.spell(pair, linked[-1])
         elif column and spec.key(value) not in column.rows and value not in spec.scale and not draft.was_said(value):
             _take_words_as_typed(draft, pair)
     is_identified = draft.schema.slot(draft.schema.identifier(draft.domain)).type is SlotType.CATEGORY
-    if draft.turn.probability(Intent.SEARCH) >= SURE or (is_identified and draft.turn.requests):
+    if draft.turn.has(Intent.SEARCH) or (is_identified and draft.turn.requests):
         _add_missed_categories(draft)
     for pair, spellings in _category_links(draft, draft.domain, ValueRole.EITHER).items():
         draft.values[pair] = "|".join(dict.fromkeys(draft.spell(pair, spelling) for spelling in spellings))
@@ -121,7 +133,7 @@ def _take_words_as_typed(draft: Draft, pair: Pair) -> None:
 
 
 def _add_missed_categories(draft: Draft) -> None:
-    unused = [mention for mention in draft.unused() if mention.confidence >= SURE]
+    unused = draft.unused()
     for pair, spellings in _category_links(draft, draft.domain, ValueRole.WANTED).items():
         is_missed = any(mention in unused for mention in draft.evidence(pair, spellings[-1]))
         # "A hotel" names the domain more often than it names a kind.

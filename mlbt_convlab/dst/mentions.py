@@ -27,6 +27,8 @@ _MODIFIER = f"{COUNT_CUES['modifiers']}|extra|young|small"
 _NEGATION = re.compile(
     r"n't|\b(no|not|non|nor|neither|nothing|never|dont|except|but|without|avoid\w*|hates?|than|instead|apart|sick|tired)\b"
 )
+_BEFORE_A_PRONOUN = re.compile(r"\b(the|that|this|which|any|other|first|second|third|last|next|\w+(er|est)) $")
+_ORDERED = re.compile(r"(?<!n't )(?<!not )(?<!dont )\b(book|reserve) (the )?$")
 _ALTERNATIVE = re.compile(r",? n?or (the )?")
 _CLAUSE_END = re.compile(r"[.;!?]|,(?= (?:but|and|so|as)\b)")
 _WORD_CHARACTER = re.compile(r"[\w']")
@@ -118,7 +120,8 @@ class MentionFinder:
             sign = "" if found[0] == found[1] else "-"
             number = f"{sign}{NUMBER_WORDS.get(found[1], found[1])}"
             unit = next((slot for slot, cue in self._units.items() if cue.match(text, found.end())), "")
-            yield ValueMention(start=found.start(), end=found.end(), type=SlotType.NUMBER, value=number, slot=unit)
+            if unit or not (found[0] == "one" and _BEFORE_A_PRONOUN.search(text, 0, found.start())):
+                yield ValueMention(start=found.start(), end=found.end(), type=SlotType.NUMBER, value=number, slot=unit)
         for slot, cue in self._amenities.items():
             for found in cue.finditer(text):
                 yield ValueMention(start=found.start(), end=found.end(), type=SlotType.BOOLEAN, value="yes", slot=slot)
@@ -144,11 +147,14 @@ def _with_roles(found: list[ValueMention], text: str, roles: TokenRoles) -> list
 def _with_proper_name(found: list[ValueMention], text: str, name: str) -> list[ValueMention]:
     """Words that the user capitalised are a name, unless they are already something better."""
     start = text.find(name)
-    named = ValueMention(start=start, end=start + len(name), type=SlotType.TEXT, value=name, exact=False)
+    named = ValueMention(start=start, end=start + len(name), type=SlotType.TEXT, value=name, is_capitalised=True)
     rivals = [other for other in found if overlap(named, other)]
-    if start < 0 or any(other.type is not SlotType.TEXT or other.is_wish for other in rivals):
+    parsed = [other for other in rivals if other.type is not SlotType.TEXT]
+    is_wider = any(other.is_wish and other.end - other.start > len(name) for other in rivals)
+    is_new = all(other.type is SlotType.CATEGORY for other in parsed) and _adds_words(named, parsed, text)
+    if start < 0 or is_wider or not is_new:
         return found
-    return [other for other in found if other not in rivals] + [named]
+    return [other for other in found if other in parsed or other not in rivals] + [named]
 
 
 def _up_to_a_day_or_time(runs: Iterator[Span], found: Sequence[ValueMention]) -> list[Span]:
@@ -159,6 +165,8 @@ def _up_to_a_day_or_time(runs: Iterator[Span], found: Sequence[ValueMention]) ->
 
 def _check_exclusion(mention: ValueMention, text: str) -> ValueMention:
     """Where the role head is unsure that a value is excluded, a negation in its clause decides."""
+    if mention.role is ValueRole.EXCLUDED and _ORDERED.search(text, 0, mention.start):
+        return replace(mention, role=ValueRole.WANTED)
     if mention.role is not ValueRole.EXCLUDED or mention.confidence >= SURE:
         return mention
     clause = _CLAUSE_END.split(text[: mention.start])[-1] + _CLAUSE_END.split(text[mention.start :])[0]

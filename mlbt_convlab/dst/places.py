@@ -13,6 +13,7 @@ from mlbt_convlab.dst.draft import Draft
 _ALIKE, _SAME = 60, 90
 _OTHER_END = {SlotRole.ORIGIN: SlotRole.DESTINATION, SlotRole.DESTINATION: SlotRole.ORIGIN}
 _DETERMINER = r"(?:(?:the|my|our|that|this) )?"
+_PRONOUNS = ("there", "here", "it", "me", "us", "place", "one")
 _PREPOSITIONS = {
     SlotRole.ORIGIN: r"\b(?:from|leav\w+|depart\w*|(?:up|collect \w+) (?:at|outside))",
     SlotRole.DESTINATION: r"\b(?:to|into|reach\w*|(?:arriv\w+|off|be|get|drop \w+) (?:at|in))",
@@ -70,9 +71,17 @@ def _in_table(draft: Draft, pair: Pair, value: str) -> str:
     return draft.spell(pair, column.spellings[keys[0]].lower()) if column and len(keys) == 1 else value
 
 
+def _is_a_reference(draft: Draft, words: str) -> bool:
+    """Whether `words`, such as "there" or "my hotel", only point to a place."""
+    noun = re.sub(f"^{_DETERMINER}", "", words)
+    domains = [domain for domain in draft.schema.domains if domain not in _nameless(draft)]
+    return noun in _PRONOUNS or any(draft.schema.domain_noun(domain).fullmatch(noun) for domain in domains)
+
+
 def _spare_places(draft: Draft, pair: Pair) -> list[ValueMention]:
     """The names in the turn that could be the place of `pair`, and are not yet anything."""
     spare = [one for one in draft.unused() if one.type in (SlotType.NAME, SlotType.TEXT)]
+    spare = [one for one in spare if not _is_a_reference(draft, one.value)]
     if draft.schema.domain(pair[0]).on_demand:
         return spare
     return [one for one in spare if not one.targets or any(target.domain == pair[0] for target in one.targets)]
@@ -80,10 +89,15 @@ def _spare_places(draft: Draft, pair: Pair) -> list[ValueMention]:
 
 def _ground_place(draft: Draft, pair: Pair, value: str) -> None:
     has_table = pair[1] in draft.database.columns.get(pair[0], ())
+    if _is_a_reference(draft, value):
+        draft.revert(pair)
+        return
     if draft.evidence(pair, value):
         draft.values[pair] = _in_table(draft, pair, value)
         return
     spare = _spare_places(draft, pair)
+    if not has_table and any(fuzz.ratio(value, name) >= _SAME for name in venues(draft).values()):
+        spare = [one for one in spare if one.targets and one.value not in draft.schema.lexicon.proper_nouns]
     alike = [one for one in spare if fuzz.partial_ratio(one.value, value) >= _ALIKE]
     if alike:
         mention = max(alike, key=lambda one: fuzz.ratio(one.value, value))
@@ -182,7 +196,7 @@ def _referred_to(draft: Draft, role: SlotRole) -> str | None:
         kinds = [
             draft.before.get((domain, slot), domain) for slot in draft.schema.slots_with_role(domain, SlotRole.KIND)
         ]
-        nouns = [domain, *kinds, *draft.schema.domain(domain).nouns]
+        nouns = [domain, name.split()[-1], *kinds, *draft.schema.domain(domain).nouns]
         if _said_as(draft, role, "|".join(map(re.escape, nouns))):
             return name
     return None

@@ -11,7 +11,7 @@ from mlbt_convlab.dialogue.schema import CHOICE, SlotType
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.dialogue.text import passages
 from mlbt_convlab.dialogue.understanding import LIKELY, InvalidValue, Understanding
-from mlbt_convlab.dst.cues import intents_from_words, is_only_a_name, leaves_choice, wavers, with_cues
+from mlbt_convlab.dst.cues import intents_from_words, is_nearby, is_only_a_name, leaves_choice, wavers, with_cues
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.grounding import ground
 from mlbt_convlab.dst.linking import Link, Linker
@@ -104,8 +104,9 @@ class StateTracker:
         for link in links:
             if self._schema.slot(link.targets[0].slot).type is SlotType.NAME:
                 unlinked = unlinked.replace(text[link.start : link.end], "")
-        if unlinked != text and is_only_a_name(unlinked) and intents.get(Intent.CHECK, 0.0) >= LIKELY:
-            intents |= {Intent.ABOUT: intents[Intent.CHECK], Intent.CHECK: 0.0}
+        nameless = unlinked.replace(utterance.proper_names[0], "") if utterance.proper_names else unlinked
+        if nameless != text and is_only_a_name(nameless) and intents.get(Intent.SEARCH, 1.0) < LIKELY:
+            intents |= {Intent.ABOUT: LIKELY, Intent.CHECK: 0.0, Intent.UNKNOWN: 0.0}
         return Understanding(
             text=text,
             intents=intents,
@@ -165,6 +166,9 @@ def _follow_domain_noun(draft: Draft, prediction: Prediction) -> None:
         return
     is_new = nouns[0] in turn.text and nouns[0] not in draft.state.domains
     has_no_acts = not any(act.intent != REQUEST for act in prediction.acts)
+    goes_back = nouns[0] in draft.state.domains and not turn.mentions and bool(turn.requests)
+    if goes_back and not draft.new_values() and not is_nearby(turn.text):
+        draft.domain = nouns[0]
     if (is_new and has_no_acts and not turn.has(Intent.UNKNOWN, Intent.CHAT)) or turn.has(Intent.CANCEL, Intent.RECAP):
         draft.domain = nouns[0]
 

@@ -10,7 +10,10 @@ from mlbt_convlab.dst.dates import DatedText, resolve_dates
 
 _HALF_DAY_FOLLOWS = r"(?! ?[ap]\.?m\b| in the | at night| tonight)"
 _CAPITALISED = r"[A-Z][a-z][\w'’]*"
-_PROPER_NAME = re.compile(rf"(?<=[a-z,] ){_CAPITALISED}(?: {_CAPITALISED})+")
+_NOT_A_PERSON = r"(?<!under )(?<!name is )(?<!name of )(?<!this is )(?<!I'm )(?<!I am )(?!Mrs?\b|Ms\b|Dr\b)"
+_PROPER_NAME = re.compile(
+    rf"(?<=[a-z,] ){_NOT_A_PERSON}{_CAPITALISED}(?:(?: of| of the)? {_CAPITALISED})+|(?<= the ){_CAPITALISED}"
+)
 _TWELVE_HOUR = re.compile(rf"(?<![\d:.])[1-9][:.][0-5]\d\b{_HALF_DAY_FOLLOWS}")
 _SPOKEN_HOUR = re.compile(
     rf"\b(?:half|quarter (?:past|to)|half past) \w+\b{_HALF_DAY_FOLLOWS}|\w+ o'? ?clock{_HALF_DAY_FOLLOWS}"

@@ -114,7 +114,7 @@ def follow_cancellation(decision: Decision) -> None:
         decision.say(ledger.about(Say.CANNOT_CANCEL, chosen[-1]))
     elif len(meant) == 1 and _is_plain(decision, meant[0]):
         ledger.carry_out(decision, proposal)
-    elif len(meant) > 1 and (turn.wavers or (not is_several and meant[-1].domain != state.previous_domain)):
+    elif len(meant) > 1 and not is_several and (turn.wavers or meant[-1].domain != state.previous_domain):
         state.awaits_cancellation = True
         decision.script.statements += [ledger.about(Say.STANDS, booking) for booking in meant]
         decision.ask(ScriptedAct(Say.WHICH_TO_CANCEL))

@@ -60,7 +60,11 @@ class DomainContext:
     @cached_property
     def details(self) -> dict[str, str]:
         """The booking details that the user has given."""
-        return booking_details(self.schema, self.domain, self.belief) if self.receipt else {}
+        details = booking_details(self.schema, self.domain, self.belief) if self.receipt else {}
+        if self.schema.domain(self.domain).on_demand:
+            places = details.keys() & set(self.schema.places(self.domain))
+            details |= {slot: self.result.database.listed_name(details[slot]) for slot in places}
+        return details
 
     @cached_property
     def missing(self) -> list[str]:

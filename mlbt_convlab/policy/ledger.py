@@ -67,7 +67,8 @@ def _close_order(decision: Decision, booking: Booking) -> None:
 def restore_details(decision: Decision, booking: Booking) -> None:
     """Put the details of `booking` back into the belief state, after a change that did not happen."""
     values = decision.state.belief.setdefault(booking.domain, {})
-    values |= booking.details
+    current = decision.context(booking.domain).details
+    values |= {slot: value for slot, value in booking.details.items() if current.get(slot) != value}
 
 
 def book(decision: Decision, proposal: Proposal) -> None:

@@ -79,8 +79,10 @@ def query(database: Database, state: DialogueState, domain: str) -> QueryResult:
         constraints, waived = (relaxed, waived) if matches else (constraints, [])
     needed = [slot for slot in schema.domain(domain).needed_to_offer if slot in schema.tracked[domain]]
     unstated = [slot for slot in needed if slot not in values and domain_state.chosen is None]
-    # A user who passes over the question and asks for details gets an entity, and is told what was assumed.
-    passed_over = bool(domain_state.open_requests) and set(unstated) <= set(domain_state.asked)
+    # A user who passes over the question gets an answer only if it is the same whatever they would have said.
+    passed_over = set(unstated) <= set(domain_state.asked) and _agree(
+        database, domain, matches, domain_state.open_requests
+    )
     awaited = [] if domain_state.ever_named or passed_over else unstated
     row = _focus(matches, domain_state) if matches and not awaited else None
     return QueryResult(
@@ -96,6 +98,11 @@ def query(database: Database, state: DialogueState, domain: str) -> QueryResult:
         row=row,
         named=domain_state.named and row == domain_state.focus,
     )
+
+
+def _agree(database: Database, domain: str, rows: list[int], slots: list[str]) -> bool:
+    answers = {tuple(database.tables[domain][row].get(slot) for slot in slots) for row in rows}
+    return bool(slots) and len(answers) == 1
 
 
 def _unchecked(database: Database, domain: str, values: Mapping[str, str]) -> list[str]:

@@ -85,7 +85,7 @@ def _ask_which_to_book(decision: Decision) -> None:
 def _talk(decision: Decision) -> None:
     """Turns about the conversation itself, small talk, and turns that were not understood."""
     state, turn = decision.state, decision.turn
-    has_content = any(own.changed or own.chose or own.open_requests for own in state.domains.values())
+    has_content = any(own.changed or own.stated or own.chose or own.open_requests for own in state.domains.values())
     if turn.has(Intent.RESTART):
         decision.script.statements.insert(0, ScriptedAct(Say.RESTARTED))
         decision.script.statements += [ledger.about(Say.STANDS, booking) for booking in state.standing()]

@@ -1,0 +1,47 @@
+"""Which end of a journey a time is for. Where the words before it say so plainly, they outrank the tracker."""
+
+import re
+
+from mlbt_convlab.dialogue.belief import Pair
+from mlbt_convlab.dialogue.schema import SlotRole, SlotType
+from mlbt_convlab.dialogue.understanding import ValueMention
+from mlbt_convlab.dst.draft import Draft
+
+_DIRECTION = re.compile(
+    r"\b(?:(?P<start>leav\w+|depart\w*|pick\w*|collect\w*|set off)"
+    r"|arriv\w+|reach\w*|(?:get|gets|be)(?: me| us)? (?:to|there|in|into|at))\b"
+)
+_DEADLINE = re.compile(r"\b(by|before|no later than) (an? )?$")
+_ARRIVAL = re.compile(r"arriv|\b(gets? in|by|before|for the)\b")
+
+
+def ground_bounds(draft: Draft) -> None:
+    """Move the turn's one time to the other end if its wording calls for that."""
+    bounds, new = [(draft.domain, slot) for slot in draft.schema.bounds(draft.domain)], draft.new_values()
+    times = [mention for mention in draft.turn.mentions if mention.type is SlotType.TIME]
+    tracked = [pair for pair in bounds if pair in new]
+    if len(bounds) != 2 or len(tracked) != 1:
+        return
+    if len(times) != 1:
+        _prefer_deadline(draft, tracked[0], times)
+        return
+    (start, end), before = bounds, draft.turn.text[: times[0].start]
+    directions = list(_DIRECTION.finditer(before.rpartition(". ")[2]))
+    meant = tracked[0]
+    # A service is called by the time that it leaves, as in "the 10:40".
+    if before.endswith("the ") and not _ARRIVAL.search(draft.turn.text):
+        meant = start
+    elif directions and not directions[-1]["start"] and _DEADLINE.search(before):
+        meant = end
+    if meant != tracked[0]:
+        draft.values[meant] = new[tracked[0]]
+        draft.revert(tracked[0])
+
+
+def _prefer_deadline(draft: Draft, pair: Pair, times: list[ValueMention]) -> None:
+    """In "it starts at 8, so get us there by 7:45", the time to arrive is the one after "by"."""
+    deadlines = [one for one in times if one.is_wish and _DEADLINE.search(draft.turn.text, 0, one.start)]
+    is_missed = len(deadlines) == 1 and deadlines[0] not in draft.evidence(pair, draft.values[pair])
+    if is_missed and draft.schema.slot(pair[1]).role is SlotRole.END:
+        draft.values[pair] = deadlines[0].value
+        draft.turn.doubts.add(pair)
