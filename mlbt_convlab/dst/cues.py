@@ -50,6 +50,7 @@ _QUESTION_OF_FACT = re.compile(
 _ABOUT_THE_FOCUS = re.compile(r"(and |so )?(is|are|does|do) (it|that|this|they)\b[^.!?]*\??")
 _LEFT_TO_THE_AGENT = re.compile(r"\b(recommend|suggest|you (pick|choose)|(pick|choose) (one|for))\b")
 NEARBY = r"\b(near|close to|next to|opposite|outside|behind|not far from|walking distance \w+) (the )?"
+_INDIFFERENCE = re.compile(r"(n't|\bnot|\bno|dont) (need|fussed|bothered|care|mind|matter|preference)")
 _FOLLOW_UP = re.compile(r"(and|(and )?(what|how) about) (the )?\W*")
 _CLAUSE = re.compile(r"[^,.;!?](?:(?!\b(?:but|except|and (?=keep|leave)))[^,.;!?])*")
 _KEEPS = re.compile(
@@ -70,6 +71,11 @@ def is_only_a_name(unlinked: str) -> bool:
 def is_nearby(text: str) -> bool:
     """Whether the turn places one thing by another."""
     return bool(re.search(NEARBY, text))
+
+
+def is_indifferent(text: str) -> bool:
+    """Whether the user says that something does not matter to them."""
+    return bool(_INDIFFERENCE.search(text))
 
 
 def leaves_choice(text: str) -> bool:

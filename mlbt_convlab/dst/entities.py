@@ -28,7 +28,7 @@ def ground_entities(draft: Draft) -> None:
     tracked = {domain: value for (domain, slot), value in draft.new_values().items() if slot == NAME}
     named = _name_mentions(draft, list(tracked.values()))
     for domain, value in tracked.items():
-        if named or not draft.was_said(value):
+        if named or not draft.was_said(value) or _is_overtaken(draft, domain):
             draft.revert((domain, NAME))
     domains: set[str] = set()
     for mention in named:
@@ -46,6 +46,14 @@ def ground_entities(draft: Draft) -> None:
     has_own_news = any(domain == draft.domain for domain, _ in draft.new_values())
     if domains and draft.domain not in domains and not has_own_news:
         draft.domain = min(domains)
+
+
+def _is_overtaken(draft: Draft, domain: str) -> bool:
+    """Whether the tracker took a name from the agent's offer, in a turn whose new constraints rule that entity out."""
+    new = {slot: value for (own, slot), value in draft.new_values().items() if own == domain}
+    if domain not in draft.database.tables or not draft.database.query(domain, {NAME: new[NAME]}):
+        return False
+    return not draft.database.query(domain, new)
 
 
 def _domain_of_unknown(draft: Draft, tracked: list[str]) -> str:

@@ -9,6 +9,7 @@ from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotSpec, SlotType
 from mlbt_convlab.dialogue.understanding import ValueMention
 from mlbt_convlab.dst.corrections import follow_corrections
+from mlbt_convlab.dst.cues import is_indifferent
 from mlbt_convlab.dst.details import ground_details
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.entities import ground_entities
@@ -17,7 +18,6 @@ from mlbt_convlab.dst.retargeting import follow_change_of_booking
 
 _CLEAR_ROLE = 0.7
 _CHANGE_NOTHING = (Intent.CHAT, Intent.CANCEL, Intent.RECAP, Intent.REPEAT, Intent.HELP, Intent.UNKNOWN)
-_NO_NEED = re.compile(r"(n't|\bnot|\bno|dont) (need|fussed|bothered|care|mind|matter)")
 _OPERATORS = {
     ValueRole.AT_LEAST: Operator.AT_LEAST,
     ValueRole.AT_MOST: Operator.AT_MOST,
@@ -146,8 +146,8 @@ def _excluded_values(draft: Draft) -> dict[Pair, list[str]]:
     for mention in draft.turn.mentions:
         if mention.role is not ValueRole.EXCLUDED or mention.confidence < _CLEAR_ROLE:
             continue
-        is_indifferent = draft.values.get((domain, mention.slot)) == DONTCARE or _NO_NEED.search(draft.turn.text)
-        if mention.slot in draft.database.columns.get(domain, ()) and not is_indifferent:
+        is_waived = draft.values.get((domain, mention.slot)) == DONTCARE or is_indifferent(draft.turn.text)
+        if mention.slot in draft.database.columns.get(domain, ()) and not is_waived:
             excluded.setdefault((domain, mention.slot), []).append(mention.value)
         for target in mention.targets:
             if target.slot == NAME:

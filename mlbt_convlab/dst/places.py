@@ -12,7 +12,7 @@ from mlbt_convlab.dst.draft import Draft
 
 _ALIKE, _SAME = 60, 90
 _OTHER_END = {SlotRole.ORIGIN: SlotRole.DESTINATION, SlotRole.DESTINATION: SlotRole.ORIGIN}
-_DETERMINER = r"(?:(?:the|my|our|that|this) )?"
+_DETERMINER = r"(?:(?:the|my|our|that|this) )*"
 _PRONOUNS = ("there", "here", "it", "me", "us", "place", "one")
 _PREPOSITIONS = {
     SlotRole.ORIGIN: r"\b(?:from|leav\w+|depart\w*|(?:up|collect \w+) (?:at|outside))",
@@ -23,7 +23,9 @@ _PREPOSITIONS = {
 def ground_places(draft: Draft) -> None:
     """Hold each new origin and destination to the turn's words, or to a venue of the dialogue."""
     for pair, value in draft.new_values(SlotType.NAME).items():
-        if draft.schema.slot(pair[1]).is_place:
+        if draft.schema.slot(pair[1]).is_place and _is_a_reference(draft, value):
+            draft.revert(pair)
+        elif draft.schema.slot(pair[1]).is_place:
             _ground_place(draft, pair, value)
     places = [(draft.domain, slot) for slot in draft.schema.places(draft.domain)]
     if len(places) != 2:
@@ -89,9 +91,6 @@ def _spare_places(draft: Draft, pair: Pair) -> list[ValueMention]:
 
 def _ground_place(draft: Draft, pair: Pair, value: str) -> None:
     has_table = pair[1] in draft.database.columns.get(pair[0], ())
-    if _is_a_reference(draft, value):
-        draft.revert(pair)
-        return
     if draft.evidence(pair, value):
         draft.values[pair] = _in_table(draft, pair, value)
         return

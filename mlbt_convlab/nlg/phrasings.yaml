@@ -13,6 +13,7 @@ acts:
   no booking: I have no such booking to cancel.
   nothing booked: Nothing is booked so far.
   not bookable: I'm sorry, I cannot book {a_domain}.
+  needs details: I would need that to make a booking, so I will leave it for now.
   left alone: All right, I will not do that.
   read back: "Just to check: {booking}. Would you like me to book it?"
   read back change: "Just to check: shall I change your booking to {booking}?"

@@ -9,6 +9,8 @@ from mlbt_convlab.dialogue.schema import SlotRole, SlotType
 from mlbt_convlab.dst.requests import own_slot
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.options import describe, offer_choice, price_slot
+from mlbt_convlab.policy.ordering import ask_for
+from mlbt_convlab.policy.query import open_bound
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
 _NEGATIVE_QUESTION = re.compile(r"n't|\b(no|not|without|or|least|most|more|less)\b")
@@ -71,6 +73,9 @@ def _answer_requests(decision: Decision, context: DomainContext, subjects: list[
     if not result.searchable:
         decision.say(ScriptedAct(Say.DONT_KNOW, context.domain))
         context.state.open_requests = [slot for slot in context.state.open_requests if slot not in slots]
+        return
+    if result.awaited and result.matches:
+        ask_for(decision, context, result.awaited + open_bound(decision.database, context.domain, context.belief))
         return
     if not subjects and _needs_a_name(context):
         decision.ask(ScriptedAct(Say.WHICH, context.domain))

@@ -25,6 +25,9 @@ class ActionMask:
         """`plan` without what is not allowed, and with all that it must come with."""
         context, result = self.context, self.context.result
         plan = (set(plan) & self.allowed) | self.required
+        awaited = set(map(acts.request, result.awaited)) & self.allowed
+        if plan & awaited and self.always_names:
+            plan |= awaited
         if context.announces_booking(plan):
             plan = (plan | set(context.receipt)) - {acts.OFFER_BOOK}
         if (

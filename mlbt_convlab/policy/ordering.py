@@ -5,6 +5,7 @@ from mlbt_convlab.dialogue.bookings import Proposal, detail_slots
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import CHOICE, NAME
 from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE, SURE
+from mlbt_convlab.dst.cues import is_indifferent
 from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
@@ -106,7 +107,11 @@ def _take_next_step(decision: Decision, context: DomainContext, strength: float)
     is_settled = is_entity_settled(decision, context)
     if not has_entity or (not is_settled and (decision.state.awaits_choice or not result.constraints)):
         return
-    if missing := _missing(context):
+    missing = _missing(context)
+    if missing and set(missing) <= set(own.asked) and is_indifferent(turn.text) and not given_details(context):
+        own.ordered, own.booking_declined = False, True
+        decision.script.statements.append(ScriptedAct(Say.NEEDS_DETAILS))
+    elif missing:
         wants_it = (strength >= LIKELY and not turn.wavers) or given_details(context)
         own.booking_declined |= turn.wavers and not wants_it
         if wants_it and (not is_searching(context) or (is_settled and turn.has(Intent.ORDER))):

@@ -79,10 +79,9 @@ def query(database: Database, state: DialogueState, domain: str) -> QueryResult:
         constraints, waived = (relaxed, waived) if matches else (constraints, [])
     needed = [slot for slot in schema.domain(domain).needed_to_offer if slot in schema.tracked[domain]]
     unstated = [slot for slot in needed if slot not in values and domain_state.chosen is None]
-    # A user who passes over the question gets an answer only if it is the same whatever they would have said.
-    passed_over = set(unstated) <= set(domain_state.asked) and _agree(
-        database, domain, matches, domain_state.open_requests
-    )
+    # A user who passes over every question and asks for details gets an entity, and is told what was assumed.
+    to_ask = {*unstated, *open_bound(database, domain, values)}
+    passed_over = bool(domain_state.open_requests) and to_ask <= set(domain_state.asked)
     awaited = [] if domain_state.ever_named or passed_over else unstated
     row = _focus(matches, domain_state) if matches and not awaited else None
     return QueryResult(
@@ -100,9 +99,9 @@ def query(database: Database, state: DialogueState, domain: str) -> QueryResult:
     )
 
 
-def _agree(database: Database, domain: str, rows: list[int], slots: list[str]) -> bool:
-    answers = {tuple(database.tables[domain][row].get(slot) for slot in slots) for row in rows}
-    return bool(slots) and len(answers) == 1
+def open_bound(database: Database, domain: str, values: Mapping[str, str]) -> list[str]:
+    """The first time of a journey that the user has not given, if there is one."""
+    return [slot for slot in database.schema.bounds(domain) if slot not in values][:1]
 
 
 def _unchecked(database: Database, domain: str, values: Mapping[str, str]) -> list[str]:

@@ -26,6 +26,7 @@ class Say(StrEnum):
     NO_BOOKING = "no booking"
     NOTHING_BOOKED = "nothing booked"
     NOT_BOOKABLE = "not bookable"
+    NEEDS_DETAILS = "needs details"
     LEFT_ALONE = "left alone"
     READ_BACK = "read back"
     READ_BACK_CHANGE = "read back change"
