@@ -11,6 +11,8 @@ from mlbt_convlab.dialogue.schema import SlotType
 
 POSSIBLE, LIKELY, SURE = 0.2, 0.5, 0.9
 """Probabilities of an intent. The agent acts on a booking only when it is sure, and reads back what is less."""
+CLEAR = 0.7
+"""The probability from which a value's role outranks the tracker."""
 
 
 class Target(NamedTuple):

@@ -17,7 +17,7 @@ _WAVERING = re.compile(
     r"|wait|hold (?:on|off)|hang on|might|maybe|perhaps|probably|never ?mind|ignore|scratch|unless|only if|as long as"
     r"|provided|suppos\w+|thinking (?:of|about)|considering|tempted|before (?:i|we|you)"
     r"|(?<!for )(?<!just )(?<!only )(?<!and )(?<!by )(?<!'s )(?:my|our)sel(?:f|ves)(?! and| plus|, my)"
-    r"|(?:i|we)(?:'ll| will| can) (?:just )?(?:buy|book|reserve|sort|arrange|call|ring|phone|check|think|let you know)"
+    r"|(?:i|we)(?:'ll| will| can) (?:just )?(?:buy|book|reserve|sort|arrange|call|ring|check|think|let you know)"
     r"|(?:already|last (?:time|week|year)|yesterday|ago))\b"
 )
 _CUES = {

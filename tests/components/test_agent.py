@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mlbt_convlab import MLBTAgent, MLBTError, TurnError
+from mlbt_convlab import MLBTAgent, TurnError
 from mlbt_convlab.compat.resources import multiwoz_database
 from mlbt_convlab.dialogue.belief import filled
 from mlbt_convlab.dialogue.text import MAX_TURN_CHARACTERS
@@ -93,10 +93,13 @@ def test_a_refused_booking_is_not_claimed():
 
 
 def test_a_failing_booking_function_loses_nothing():
-    agent = MLBTAgent(book=lambda _: 42)
+    def book(_):
+        raise ConnectionError("the service is down")
+
+    agent = MLBTAgent(book=book)
     replies(agent, DINNER[:2])
     before = agent.state_return()
-    with pytest.raises(MLBTError, match="must return ref as text"):
+    with pytest.raises(ConnectionError, match="is down"):
         agent.response(DINNER[2])
     assert agent.state_return() == before
 

@@ -8,6 +8,7 @@ from mlbt_convlab.dialogue.acts import DialogueAct
 from mlbt_convlab.dialogue.conventions import multiwoz_schema
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.dialogue.templates import split_words
+from mlbt_convlab.dialogue.understanding import Understanding
 from mlbt_convlab.dst.updates import add_user_turn
 from mlbt_convlab.nlg.act_parser import ActParser
 from mlbt_convlab.nlg.lexicalisation import lexicalise
@@ -20,7 +21,9 @@ STAY = {"book day": "monday", "book people": "1", "book stay": "2"}
 
 def mask(domain, values, requests=(), text=""):
     state, requested = DialogueState(), [DialogueAct("request", domain, slot, "?") for slot in requests]
-    add_user_turn(state, multiwoz_schema(), text=text, belief={domain: values}, acts=requested, domain=domain)
+    add_user_turn(
+        state, multiwoz_schema(), turn=Understanding(text=text), belief={domain: values}, acts=requested, domain=domain
+    )
     return empty_plan(multiwoz_database(), state, domain).mask
 
 

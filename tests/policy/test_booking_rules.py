@@ -111,7 +111,8 @@ def test_random_turns_keep_the_booking_rules(seed):
             assert not new or kind != "other", turn
             assert not new or kind != "yes" or asked.endswith("?"), (asked, turn)
             for request in [call for call in new if hasattr(call, "details")]:
-                assert kind != "cancel" and (kind != "change" or request.replaces is not None or "?" in asked), turn
+                was_invited = "?" in asked or "other details to try" in asked
+                assert kind != "cancel" and (kind != "change" or request.replaces is not None or was_invited), turn
                 for slot, value in request.details.items():
                     assert is_valid(slot, value) and (value in said or value in asked), (turn, slot, value)
                     assert re.sub("^the ", "", value) in reply, (reply, slot)
@@ -120,5 +121,5 @@ def test_random_turns_keep_the_booking_rules(seed):
                 booking not in standing for booking in service.standing
             ), (turn, reply)
             assert sum(map(len, agent.dst.state["booked"].values())) == len(service.standing)
-        made += len(service.standing)
-    assert made >= 6
+        made += sum(hasattr(call, "details") for call in service.calls)
+    assert made >= 10

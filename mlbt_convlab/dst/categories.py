@@ -1,0 +1,73 @@
+"""Grounding categories, such as an area or a kind of food, in the tables in use."""
+
+from mlbt_convlab.dialogue.belief import Pair
+from mlbt_convlab.dialogue.intents import Intent, ValueRole
+from mlbt_convlab.dialogue.schema import SlotType
+from mlbt_convlab.dialogue.understanding import CLEAR
+from mlbt_convlab.dst.draft import Draft
+
+
+def category_links(draft: Draft, domain: str, *roles: ValueRole) -> dict[Pair, list[str]]:
+    """By pair, the table's spellings of the linked categories that have one of `roles`."""
+    found: dict[Pair, list[str]] = {}
+    for mention in draft.turn.mentions:
+        if mention.type is not SlotType.CATEGORY or mention.role not in roles or mention.confidence < CLEAR:
+            continue
+        for target in mention.targets:
+            if target.domain == domain and target.slot in draft.schema.tracked.get(domain, ()):
+                spelling = draft.database.columns[domain][target.slot].spellings[target.key]
+                found.setdefault((domain, target.slot), []).append(spelling.lower())
+    return found
+
+
+def ground_categories(draft: Draft) -> None:
+    """The tables in use decide what a category is, whatever values the network was trained on."""
+    for pair, value in draft.new_values(SlotType.CATEGORY).items():
+        domain, slot = pair
+        spec, column = draft.schema.slot(slot), draft.database.columns.get(domain, {}).get(slot)
+        if draft.evidence(pair, value) or (" " in value and value in draft.turn.text):
+            continue
+        if linked := category_links(draft, domain, ValueRole.WANTED).get(pair):
+            draft.values[pair] = draft.spell(pair, linked[-1])
+        elif column and spec.key(value) not in column.rows and value not in spec.scale and not draft.was_said(value):
+            _take_words_as_typed(draft, pair)
+    is_identified = draft.schema.slot(draft.schema.identifier(draft.domain)).type is SlotType.CATEGORY
+    if draft.turn.has(Intent.SEARCH) or (is_identified and draft.turn.requests):
+        _add_missed_categories(draft)
+        _replace_failed_category(draft)
+    for pair, spellings in category_links(draft, draft.domain, ValueRole.EITHER).items():
+        draft.values[pair] = "|".join(dict.fromkeys(draft.spell(pair, spelling) for spelling in spellings))
+
+
+def _take_words_as_typed(draft: Draft, pair: Pair) -> None:
+    words = [mention.value for mention in draft.unused() if mention.type is SlotType.TEXT]
+    if words:
+        draft.values[pair] = words[0]
+    else:
+        draft.revert(pair)
+
+
+def _add_missed_categories(draft: Draft) -> None:
+    unused = draft.unused()
+    for pair, spellings in category_links(draft, draft.domain, ValueRole.WANTED).items():
+        is_missed = any(mention in unused for mention in draft.evidence(pair, spellings[-1]))
+        # "A hotel" names the domain more often than it names a kind.
+        if is_missed and spellings[-1] != draft.domain and pair not in draft.new_values():
+            draft.values[pair] = draft.spell(pair, spellings[-1])
+
+
+def _replace_failed_category(draft: Draft) -> None:
+    """After a search that found nothing, another value of one of its slots takes the old one's place."""
+    domain, database = draft.domain, draft.database
+    held = {slot: value for (own, slot), value in draft.before.items() if own == domain}
+    others = [one for one in draft.turn.mentions if one.type is SlotType.CATEGORY and one.value != domain]
+    if not others or domain not in database.tables or database.query(domain, held):
+        return
+    for mention in [one for one in others if one.role in (ValueRole.WANTED, ValueRole.NONE)]:
+        for target in mention.targets:
+            pair = domain, target.slot
+            is_kept = target.domain == domain and target.slot in held and pair not in draft.new_values()
+            if is_kept and not draft.evidence(pair, held[target.slot]):
+                draft.values[pair] = draft.spell(
+                    pair, database.columns[domain][target.slot].spellings[target.key].lower()
+                )

@@ -1,0 +1,72 @@
+"""What a flat belief state cannot hold: excluded values, and bounds such as "at least 3"."""
+
+import re
+
+from mlbt_convlab.dialogue.belief import DONTCARE, Pair
+from mlbt_convlab.dialogue.constraints import Constraint, Operator, default_operator
+from mlbt_convlab.dialogue.intents import ValueRole
+from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotSpec, SlotType
+from mlbt_convlab.dialogue.understanding import CLEAR, ValueMention
+from mlbt_convlab.dst.categories import category_links
+from mlbt_convlab.dst.cues import is_indifferent
+from mlbt_convlab.dst.draft import Draft
+
+_OPERATORS = {
+    ValueRole.AT_LEAST: Operator.AT_LEAST,
+    ValueRole.AT_MOST: Operator.AT_MOST,
+    ValueRole.EXACT: Operator.ONE_OF,
+}
+_BEFORE_A_TIME = {
+    Operator.AT_MOST: re.compile(r"((?<!not )(?<!n't )(?<!n't leave )(?<!not leave )before|no later than) $"),
+    Operator.AT_LEAST: re.compile(r"((?<!not )after|no earlier than|not before) $"),
+    Operator.ONE_OF: re.compile(r"\bthe $"),
+}
+
+
+def _excluded_values(draft: Draft) -> dict[Pair, list[str]]:
+    excluded, domain = category_links(draft, draft.domain, ValueRole.EXCLUDED), draft.domain
+    for mention in draft.turn.mentions:
+        if mention.role is not ValueRole.EXCLUDED or mention.confidence < CLEAR:
+            continue
+        is_waived = draft.values.get((domain, mention.slot)) == DONTCARE or is_indifferent(draft.turn.text)
+        if mention.slot in draft.database.columns.get(domain, ()) and not is_waived:
+            excluded.setdefault((domain, mention.slot), []).append(mention.value)
+        for target in mention.targets:
+            if target.slot == NAME:
+                name = draft.database.columns[target.domain][NAME].spellings[target.key]
+                excluded.setdefault((target.domain, NAME), []).append(name.lower())
+    return excluded
+
+
+def add_exclusions(draft: Draft) -> None:
+    """An excluded value leaves the belief state. If that leaves one kind of entity, the user wants that kind."""
+    for (domain, slot), values in _excluded_values(draft).items():
+        spec = draft.schema.slot(slot)
+        keys = set(map(spec.key, values))
+        draft.constrain(domain, Constraint(slot, Operator.NONE_OF, tuple(values)))
+        kept = [one for one in draft.values.pop((domain, slot), "").split("|") if one and spec.key(one) not in keys]
+        others = [one for key, one in draft.database.columns[domain][slot].spellings.items() if key not in keys]
+        if not kept and spec.role is SlotRole.KIND and len(others) == 1:
+            kept = [others[0].lower()]
+        if kept:
+            draft.values[domain, slot] = "|".join(kept)
+
+
+def _operator(draft: Draft, spec: SlotSpec, mention: ValueMention) -> Operator | None:
+    if mention.role in _OPERATORS and mention.confidence >= CLEAR:
+        return _OPERATORS[mention.role]
+    before = draft.turn.text[: mention.start]
+    return next((one for one, cue in _BEFORE_A_TIME.items() if spec.is_bound and cue.search(before)), None)
+
+
+def add_bounds(draft: Draft) -> None:
+    """The belief state keeps the value of "at least 3 stars" or "leaving before 9"; a constraint says what it is."""
+    for (domain, slot), value in list(draft.values.items()):
+        spec = draft.schema.slot(slot)
+        is_ordered = spec.is_bound or spec.scale or spec.type is SlotType.NUMBER
+        if domain != draft.domain or not is_ordered or slot not in draft.database.columns.get(domain, ()):
+            continue
+        for mention in draft.evidence((domain, slot), value)[-1:]:
+            operator = _operator(draft, spec, mention)
+            if operator not in (None, default_operator(draft.schema, slot)):
+                draft.constrain(domain, Constraint(slot, operator or Operator.ONE_OF, (value,)))
