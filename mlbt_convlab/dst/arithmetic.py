@@ -1,4 +1,4 @@
-"""Booking details that must be worked out: sums, spans of days, and changes by an amount. All get read back."""
+"""Booking details that must be worked out: sums, spans of days, and changes by an amount. They get read back."""
 
 import re
 
@@ -50,6 +50,11 @@ def worked_out(draft: Draft) -> dict[Pair, str]:
         if value:
             found[pair] = value
     return found
+
+
+def is_for_one(draft: Draft, count: str) -> bool:
+    """Whether `count` is the 1 of "just me", which is as plain as the number."""
+    return count == "1" and bool(_ALONE.search(draft.turn.text)) and not _PARTY.search(draft.turn.text)
 
 
 def _amount(words: str) -> int:

@@ -48,7 +48,10 @@ _QUESTION_OF_FACT = re.compile(
     r"(?:^|[.!,] )(?:(?:is|are|does|do|has|will) (?!you|i\b|there|that|this)[^.!]*\?$|what time|how (?:far|big|old))"
 )
 _ABOUT_THE_FOCUS = re.compile(r"(and |so )?(is|are|does|do) (it|that|this|they)\b[^.!?]*\??")
-_LEFT_TO_THE_AGENT = re.compile(r"\b(recommend|suggest|you (pick|choose)|(pick|choose) (one|for))\b")
+_LEFT_TO_THE_AGENT = re.compile(
+    r"\b(recommend|suggest|you (pick|choose)|(pick|choose) (one|for)|surprise me|no preference|which ?ever"
+    r"|any( one| of (them|those))? (will|would|is))\b"
+)
 NEARBY = r"\b(near|close to|next to|opposite|outside|behind|not far from|walking distance \w+) (the )?"
 _INDIFFERENCE = re.compile(r"(n't|\bnot|\bno|dont) (need|fussed|bothered|care|mind|matter|preference)")
 _FOLLOW_UP = re.compile(r"(and|(and )?(what|how) about) (the )?\W*")

@@ -8,7 +8,7 @@ from mlbt_convlab.dialogue.clock import MINUTES_A_DAY, clock_time, minutes, stan
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import POSSIBLE, SURE, InvalidValue, ValueMention
-from mlbt_convlab.dst.arithmetic import worked_out
+from mlbt_convlab.dst.arithmetic import is_for_one, worked_out
 from mlbt_convlab.dst.bounds import ground_bounds
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.mentions import overlap
@@ -35,7 +35,7 @@ def ground_details(draft: Draft) -> None:
         if pair not in derived:
             _ground_value(draft, pair, value)
     draft.values |= derived
-    draft.turn.doubts.update(derived)
+    draft.turn.doubts.update(pair for pair, value in derived.items() if not is_for_one(draft, value))
     _note_invalid(draft)
     is_possible_order = draft.turn.probability(Intent.ORDER) >= POSSIBLE / 2 and not draft.turn.wavers
     if (draft.turn.has(*_ABOUT_A_BOOKING, Intent.SEARCH) or is_possible_order) and not derived:

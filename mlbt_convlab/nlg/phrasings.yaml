@@ -103,11 +103,11 @@ receipts:
 
 questions:
   default: what {slot} would you like
-  book people: for how many people
-  book stay: how many nights will you stay
-  book day: what day would you like
+  book people: how many people will it be for
+  book stay: how many nights would you like to stay
+  book day: what day would you like the booking for
   book time: what time would you like
-  day: what day will you travel
+  day: what day would you like to travel
   departure: where will you be departing from
   destination: what is your destination
   leave at: what time would you like to leave

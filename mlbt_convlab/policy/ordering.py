@@ -5,7 +5,7 @@ from mlbt_convlab.dialogue.bookings import Proposal, detail_slots
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import CHOICE, NAME
 from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE, SURE
-from mlbt_convlab.dst.cues import is_indifferent
+from mlbt_convlab.dst.cues import is_indifferent, leaves_choice
 from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
@@ -38,7 +38,9 @@ def is_entity_settled(decision: Decision, context: DomainContext) -> bool:
         context.domain
     )
     has_bound = any(schema.slot(slot).is_bound for slot in result.constrained_slots) and not result.unstated
-    is_left_to_us = CHOICE in own.mentioned and bool(result.constraints)
+    text = decision.turn.text
+    has_no_preference = CHOICE in own.mentioned or leaves_choice(text)
+    is_left_to_us = has_no_preference and bool(result.constraints)
     return (
         result.named
         or len(result.matches) == 1
