@@ -10,7 +10,7 @@ from mlbt_convlab.dialogue.acts import DialogueAct
 from mlbt_convlab.dst.act_text import in_words
 from mlbt_convlab.errors import TurnError
 
-_SYSTEM = ("sys", "system")
+_SYSTEM = ("sys", "system", "assistant", "bot")
 _LOOK_BACK, _CHECKED = 4, 24
 
 Bookmark = list[Any]
@@ -127,6 +127,8 @@ def _echo_length(history: Sequence[Any], at: int) -> int:
 
 def unread(history: Sequence[Any], mark: Bookmark | None) -> Unread:
     """What follows `mark` in `history`; all of it if there is no mark, or the marked turn is gone."""
+    if not isinstance(history, list | tuple):
+        raise TurnError(f"The history must be a list of turns, not {type(history).__name__}")
     start = 0 if mark is None else _first_unread(history, mark)
     turns, system = [], None
     for at in range(start or 0, len(history)):

@@ -5,13 +5,16 @@ import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from inspect import iscoroutinefunction
 from typing import Any
 
 from mlbt_convlab.dialogue.belief import is_specific
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.schema import Schema, SlotRole, SlotSpec, SlotType
 from mlbt_convlab.dialogue.text import DAYS
+from mlbt_convlab.errors import MLBTError
 
+_SUCCESS_KEYS = ("success", "ok", "booked")
 _COUNT = re.compile(r"[1-9]\d{0,2}")
 _TIME_OF_DAY = re.compile(r"([01]\d|2[0-3]):[0-5]\d|24:00")
 _TIMETABLE_TIME = re.compile(r"([01]\d|2[0-4]):[0-5]\d")
@@ -103,6 +106,12 @@ class BookingService:
     book: BookingFunction | None = None
     cancel: CancelFunction | None = None
 
+    def __post_init__(self) -> None:
+        """Refuse a function whose call would do nothing, and so be taken for a success."""
+        for name, function in (("book", self.book), ("cancel", self.cancel)):
+            if function is not None and (not callable(function) or iscoroutinefunction(function)):
+                raise MLBTError(f"{name}= must be a function, and not an async one")
+
     @property
     def can_cancel(self) -> bool:
         """Whether there is a way to cancel what `book` makes."""
@@ -154,8 +163,13 @@ def simulated_booking(database: Database, request: BookingRequest) -> str | dict
 
 
 def is_refusal(result: object) -> bool:
-    """Whether the booking function's answer means that it booked nothing: None, False, or empty."""
-    return result is None or result is False or (isinstance(result, str | Mapping) and not result)
+    """Whether the booking function's answer means that it booked nothing: it is empty, or reports a failure."""
+    if isinstance(result, Mapping):
+        has_failed = any(result.get(key) is False for key in _SUCCESS_KEYS)
+        return not result or has_failed or (bool(result.get("error")) and REFERENCE not in result)
+    if isinstance(result, tuple | list):
+        return not result or result[0] is None or result[0] is False
+    return result is None or result is False or (isinstance(result, str) and not result)
 
 
 def read_receipt(schema: Schema, domain: str, result: object) -> dict[str, str]:

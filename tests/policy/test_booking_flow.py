@@ -7,7 +7,7 @@ from datetime import date
 
 import pytest
 
-from mlbt_convlab import MLBTAgent, MLBTPolicy, TurnError
+from mlbt_convlab import MLBTAgent, MLBTError, MLBTPolicy, TurnError
 from mlbt_convlab.nlg.generation import ReplyGenerator
 
 ORDER = "Reserve Bedouin for 3 people on Tuesday at 6pm"
@@ -154,3 +154,30 @@ def test_the_policy_books_no_invalid_value_from_another_tracker():
     acts = [["inform", "restaurant", slot, value] for slot, value in belief["restaurant"].items()]
     answer = MLBTPolicy(book=lambda _: pytest.fail("booked")).predict({"belief_state": belief, "user_action": acts})
     assert ["request", "restaurant", "book people", "?"] in answer
+
+
+@pytest.mark.parametrize("answer", [False, "", [], (False, "full"), {"success": False}, {"error": "full"}])
+def test_a_reported_failure_is_not_confirmed(answer):
+    desk = Desk(answer)
+    assert "unsuccessful" in desk.say(ORDER) and not desk.agent.dst.state["booked"]
+
+
+def test_a_function_that_would_never_run_is_refused():
+    async def book(_):
+        return "K1"
+
+    for function in (book, "book"):
+        with pytest.raises(MLBTError, match="book= must be a function"):
+            MLBTAgent(book=function)
+
+
+def test_a_change_finds_its_booking_after_another_topic():
+    desk = Desk()
+    desk.say(ORDER, "What is the address of Clare Hall?", "Please change the table to 5 people")
+    assert [(one.details["book people"], one.replaces) for one in desk.requests] == [("3", None), ("5", "K1")]
+
+
+def test_details_that_repeat_another_bookings_are_not_asked_for_again():
+    desk = Desk()
+    desk.say(ORDER, "Book Archway House for 3 people for 2 nights from Tuesday")
+    assert desk.requests[-1].details == {"book people": "3", "book stay": "2", "book day": "tuesday"}
