@@ -73,8 +73,6 @@ class MLBTAgent(Agent):
         super().__init__(name)
         if not isinstance(today, date | None):
             raise MLBTError(f"today must be a datetime.date, not {type(today).__name__}")
-        if not all(function is None or callable(function) for function in (book, cancel)):
-            raise MLBTError("book and cancel must be functions")
         self.dst = MLBTTracker(model, device, tables)
         self.dst.engine.require_replies()
         self._service, self._turns = BookingService(book, cancel), _OneAtATime()

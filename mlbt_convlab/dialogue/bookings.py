@@ -10,7 +10,7 @@ from typing import Any
 
 from mlbt_convlab.dialogue.belief import is_specific
 from mlbt_convlab.dialogue.database import Database
-from mlbt_convlab.dialogue.schema import Schema, SlotRole, SlotSpec, SlotType
+from mlbt_convlab.dialogue.schema import REFERENCE, Schema, SlotRole, SlotSpec, SlotType
 from mlbt_convlab.dialogue.text import DAYS
 from mlbt_convlab.errors import MLBTError
 
@@ -166,10 +166,12 @@ def is_refusal(result: object) -> bool:
     """Whether the booking function's answer means that it booked nothing: it is empty, or reports a failure."""
     if isinstance(result, Mapping):
         has_failed = any(result.get(key) is False for key in _SUCCESS_KEYS)
-        return not result or has_failed or (bool(result.get("error")) and REFERENCE not in result)
+        has_error = bool(result.get("error")) and not result.get(REFERENCE)
+        return has_failed or has_error or all(value is None for value in result.values())
     if isinstance(result, tuple | list):
         return not result or result[0] is None or result[0] is False
-    return result is None or result is False or (isinstance(result, str) and not result)
+    is_blank = isinstance(result, str) and not result.strip()
+    return result is None or result is False or is_blank or isinstance(result, BaseException)
 
 
 def read_receipt(schema: Schema, domain: str, result: object) -> dict[str, str]:

@@ -88,7 +88,7 @@ slot_specs:
   book people:
     type: number
     role: detail
-    units: [people, person, ppl, pax, guest, adult, child, children, kid, diner, passenger, ticket, tix, seat, of us,
+    units: [people, person, ppl, pax, guest, adult, child, children, kid, baby, toddler, diner, passenger, ticket, tix, seat, of us,
             in my party, in our party]
     question_cue: how many(?! (nights|days|stars))|number of (people|tickets|guests)|size
     value_pattern: "\\b(?:\\d+|one|two|three|four|five|six|seven|eight|nine|ten|zero)\
@@ -132,6 +132,8 @@ slot_specs:
       moderately: moderate
       moderately priced: moderate
       moderate priced: moderate
+      inexpensive: cheap
+      mid-range: moderate
     scale: [free, cheap, moderate, expensive]
     question_cue: price|budget
   food:

@@ -26,6 +26,7 @@ _WEEKDAY = f"(?:{'|'.join(DAYS)})"
 _DAY_SPAN = re.compile(
     rf"{_WEEKDAY}.{{0,32}}?(?:\b(?:to|until|till|thru|through|leav\w+|out|depart\w*)\b|-)(?: \w+){{0,3}} ?{_WEEKDAY}"
 )
+_LAST_DAY = re.compile(r"\b(check(ing)?[ -]?out( day| date)?( to| on| is)?|until|till|leave on) (the )?$")
 _SELF, _AND = r"(?:me|myself)", r",? (?:and|plus|&|\+) |, "
 _COUNT = rf"(?:\d\d?|{'|'.join(NUMBER_WORDS)})"
 _COMPANION = rf"(?:(?:my|our|his|her|the) (?:{_COUNT} )?|(?:{_COUNT}|an?) )(?!night|day|table|room)[a-z]+"
@@ -37,6 +38,8 @@ _JOINED = re.compile(r"^ [a-z]+(?:,| and| plus| with| \+| &) $")
 
 def worked_out(draft: Draft) -> dict[Pair, str]:
     """The details of the turn's domain that follow from its words, and are not among them."""
+    if draft.domain in draft.schema.tracked and (stay := _until(draft)):
+        return stay
     if draft.domain not in draft.schema.tracked or not draft.turn.has(Intent.ORDER, Intent.CHANGE, Intent.ENQUIRE):
         return {}
     found, may_change = {}, draft.turn.probability(Intent.CHANGE) >= POSSIBLE
@@ -111,6 +114,9 @@ def _count_changed(draft: Draft, pair: Pair) -> str | None:
 def _sum(draft: Draft, slot: str) -> str | None:
     """Such as "2 adults and 2 children"."""
     parts = [one for one in draft.turn.mentions if one.slot == slot and one.value.isdecimal()]
+    units = "|".join(draft.schema.slot(slot).units)
+    if len(parts) == 1 and re.match(rf" [a-z]+ (?:and|plus|with) an? (?:{units})\b", draft.turn.text[parts[0].end :]):
+        return str(int(parts[0].value) + 1) if "person" in units else None
     if len(parts) < 2 or any(part.role is ValueRole.ASIDE for part in parts):
         return None
     gaps = [draft.turn.text[first.end : second.start] for first, second in zip(parts, parts[1:], strict=False)]
@@ -125,7 +131,23 @@ def _nights(draft: Draft, slot: str) -> str | None:
     if weeks := _WEEKS.search(draft.turn.text):
         return str(_amount(weeks["amount"]) * (14 if weeks["fortnight"] else 7))
     days = _span_of_days(draft)
-    return str((DAYS.index(days[1]) - DAYS.index(days[0]) - 1) % len(DAYS) + 1) if days else None
+    return _nights_between(*days) if days else None
+
+
+def _until(draft: Draft) -> dict[Pair, str]:
+    """A day to leave, as in "check out on Friday", changes the nights of a stay and keeps its first day."""
+    days = [mention for mention in draft.turn.mentions if mention.type is SlotType.DAY]
+    specs = {(draft.domain, slot): draft.schema.slot(slot) for slot in detail_slots(draft.schema, draft.domain)}
+    nights = [pair for pair, spec in specs.items() if "night" in spec.units]
+    first = [pair for pair, spec in specs.items() if spec.type is SlotType.DAY and draft.before.get(pair) in DAYS]
+    if not (nights and first and len(days) == 1 and _LAST_DAY.search(draft.turn.text, 0, days[0].start)):
+        return {}
+    start = draft.before[first[0]]
+    return {first[0]: start, nights[0]: _nights_between(start, days[0].value)}
+
+
+def _nights_between(first: str, last: str) -> str:
+    return str((DAYS.index(last) - DAYS.index(first) - 1) % len(DAYS) + 1)
 
 
 def _span_of_days(draft: Draft) -> list[str]:

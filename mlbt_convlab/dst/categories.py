@@ -1,5 +1,7 @@
 """Grounding categories, such as an area or a kind of food, in the tables in use."""
 
+from dataclasses import replace
+
 from mlbt_convlab.dialogue.belief import Pair
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import SlotType
@@ -48,6 +50,15 @@ def _take_words_as_typed(draft: Draft, pair: Pair) -> None:
 
 
 def _add_missed_categories(draft: Draft) -> None:
+    mentions = draft.turn.mentions
+    # The role head can overlook a value that it never saw in training, such as the area in "in Soho".
+    for at, one in enumerate(mentions):
+        if (
+            one.type is SlotType.CATEGORY
+            and one.role is ValueRole.NONE
+            and draft.turn.text.endswith(" in ", 0, one.start)
+        ):
+            mentions[at] = replace(one, role=ValueRole.WANTED, confidence=CLEAR)
     unused = draft.unused()
     for pair, spellings in category_links(draft, draft.domain, ValueRole.WANTED).items():
         is_missed = any(mention in unused for mention in draft.evidence(pair, spellings[-1]))

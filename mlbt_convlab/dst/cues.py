@@ -18,6 +18,7 @@ _WAVERING = re.compile(
     r"|provided|suppos\w+|thinking (?:of|about)|considering|tempted|before (?:i|we|you)"
     r"|(?<!for )(?<!just )(?<!only )(?<!and )(?<!by )(?<!'s )(?:my|our)sel(?:f|ves)(?! and| plus|, my)"
     r"|(?:i|we)(?:'ll| will| can) (?:just )?(?:buy|book|reserve|sort|arrange|call|ring|check|think|let you know)"
+    r"|let (?:me|us)(?! have| get| know| book)|(?:need|have|want) to (?:think|ask|check)"
     r"|(?:already|last (?:time|week|year)|yesterday|ago))\b"
 )
 _CUES = {
@@ -54,6 +55,7 @@ _LEFT_TO_THE_AGENT = re.compile(
 )
 NEARBY = r"\b(near|close to|next to|opposite|outside|behind|not far from|walking distance \w+) (the )?"
 _INDIFFERENCE = re.compile(r"(n't|\bnot|\bno|dont) (need|fussed|bothered|care|mind|matter|preference)")
+_ORDERED = re.compile(r"(?<!n't )(?<!not )(?<!dont )\b(book|reserve) (the )?$")
 _FOLLOW_UP = re.compile(r"(and|(and )?(what|how) about) (the )?\W*")
 _CLAUSE = re.compile(r"[^,.;!?](?:(?!\b(?:but|except|and (?=keep|leave)))[^,.;!?])*")
 _KEEPS = re.compile(
@@ -79,6 +81,11 @@ def is_nearby(text: str) -> bool:
 def is_indifferent(text: str) -> bool:
     """Whether the user says that something does not matter to them."""
     return bool(_INDIFFERENCE.search(text))
+
+
+def is_ordered(text: str, start: int) -> bool:
+    """Whether what begins at `start` directly follows "book" or "reserve"."""
+    return bool(_ORDERED.search(text, 0, start))
 
 
 def leaves_choice(text: str) -> bool:

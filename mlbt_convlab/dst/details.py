@@ -17,9 +17,11 @@ _PARSED = (SlotType.NUMBER, SlotType.DAY, SlotType.TIME)
 _ABOUT_A_BOOKING = (Intent.ORDER, Intent.CHANGE, Intent.ENQUIRE)
 _SAME = re.compile(r"\bsame\b")
 _BEFORE_A_PARTY = re.compile(
-    r"\b(for( the| just| only)?|party of|we're|we are|"
+    r"\b(for( the| just| only)?|party of|we're|we are|make (it|that)|"
     r"(down|up|table|party|numbers|(reduce|increase|cut)( \w+){1,2}) to) $"
 )
+_OR_BEFORE, _OR_AFTER = re.compile(r"(\d|day|one|two|three) or $"), re.compile(r"( \w+)? or (\d|\w+day|two|three|four)")
+_MOVED_TO = re.compile(r"\b(move|push|shift|bring|reschedule)\b[a-z ]* to $")
 _MORNING, _EVENING = re.compile(r"morning|breakfast"), re.compile(r"evening|tonight|afternoon|dinner")
 _HALF_A_DAY = MINUTES_A_DAY // 2
 _EARLIEST_JOURNEY, _EARLIEST_MEAL = 6 * 60, 10 * 60 + 1
@@ -30,6 +32,8 @@ _LONGEST_PARAPHRASE = 5
 def ground_details(draft: Draft) -> None:
     """Check the new days, times and counts against the parsed ones, and add those that the tracker missed."""
     ground_bounds(draft)
+    if draft.domain in draft.schema.tracked:
+        _read_as_hour(draft)
     derived = worked_out(draft)
     for pair, value in draft.new_values(*_PARSED).items():
         if pair not in derived:
@@ -86,7 +90,8 @@ def _ground_value(draft: Draft, pair: Pair, value: str) -> None:
     if spec.type is SlotType.TIME:
         evidence = [mention for mention in evidence if not _is_a_count(draft, mention)]
     rivals = [mention for mention in draft.unused() if slot_for(draft, mention) == pair]
-    if rivals and not any(mention.is_wish for mention in evidence):
+    is_outranked = any(rival.slot for rival in rivals) and not any(mention.slot for mention in evidence)
+    if is_outranked or (rivals and not any(mention.is_wish for mention in evidence)):
         evidence = []
     if (_is_detail(draft, pair) or spec.type is not SlotType.NUMBER) and not is_valid(spec, value):
         draft.revert(pair)
@@ -119,7 +124,7 @@ def _take(draft: Draft, pair: Pair, mention: ValueMention) -> None:
 
 def _ground_stated(draft: Draft, pair: Pair, mention: ValueMention) -> None:
     turn, spec = draft.turn, draft.schema.slot(pair[1])
-    is_plain = mention.exact and mention.role is not ValueRole.EITHER
+    is_plain = mention.exact
     if spec.type is SlotType.TIME and not (mention.exact and mention.type is SlotType.TIME):
         is_plain = _choose_half_of_day(draft, pair, mention)
     elif spec.type is SlotType.NUMBER:
@@ -129,10 +134,28 @@ def _ground_stated(draft: Draft, pair: Pair, mention: ValueMention) -> None:
     is_bare_change = mention.type is SlotType.NUMBER and not mention.slot and pair in draft.before
     has_rival_slot = len(detail_slots(draft.schema, pair[0])) > 1
     is_unmeant = not mention.is_wish and (pair in draft.before or mention.role is not ValueRole.NONE)
-    if not is_plain or is_unmeant or (is_bare_change and has_rival_slot):
+    if not is_plain or is_unmeant or _has_alternative(turn.text, mention) or (is_bare_change and has_rival_slot):
         turn.doubts.add(pair)
     if spec.type is SlotType.DAY and not mention.exact and not turn.has(*_ABOUT_A_BOOKING, Intent.SEARCH):
         draft.revert(pair)
+
+
+def _has_alternative(text: str, mention: ValueMention) -> bool:
+    """Such as "5 or 6 people"."""
+    has_or = _OR_BEFORE.search(text, 0, mention.start) or _OR_AFTER.match(text, mention.end)
+    return bool(has_or) or mention.role is ValueRole.EITHER
+
+
+def _read_as_hour(draft: Draft) -> None:
+    """A booking is moved to a time, and never to a number of people, as in "move it to 8"."""
+    times = [(draft.domain, slot) for slot in detail_slots(draft.schema, draft.domain)]
+    times = [pair for pair in times if pair in draft.before and draft.schema.slot(pair[1]).type is SlotType.TIME]
+    for mention in draft.turn.mentions if len(times) == 1 and draft.turn.has(Intent.CHANGE) else ():
+        is_bare = mention.type is SlotType.NUMBER and not mention.slot
+        if is_bare and _MOVED_TO.search(draft.turn.text, 0, mention.start):
+            for pair in draft.new_values(SlotType.NUMBER):
+                draft.revert(pair)
+            draft.values[times[0]] = standard_time(mention.value)
 
 
 def _choose_half_of_day(draft: Draft, pair: Pair, mention: ValueMention) -> bool:

@@ -9,7 +9,7 @@ from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.names import Mention, name_words
 from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import SURE, ValueMention
-from mlbt_convlab.dst.cues import NEARBY
+from mlbt_convlab.dst.cues import NEARBY, is_ordered
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.mentions import overlap
 
@@ -17,7 +17,7 @@ _ALIKE = 60
 _NEARBY = re.compile(f"{NEARBY}$")
 _PRONOUN = re.compile(r"\b(its|their|there)\b")
 _PLACE_IN_LIST = re.compile(r"\bthe (?:(?P<first>former|first one)|latter|second one)\b")
-_PERSONAL = re.compile(r"(my|our|his|her|your|me|us|we|i|it|that|this|them|each|both|all|1|place)\b")
+_PERSONAL = re.compile(r"(and|my|our|his|her|your|me|us|we|i|it|that|this|them|each|both|all|1|place)\b")
 _OWNER = re.compile(r"\b(?:of|for) (?:the )?([a-z][a-z' &]{3,40}?)(?:\W+(?:please|pls|thanks))?\W*$")
 _COORDINATION = re.compile(r"\W*(and|or|&|,|vs)?( also| of| for)?( the)?\W*")
 _ABOUT_AN_ENTITY = (Intent.ABOUT, Intent.ORDER, Intent.CHECK, Intent.ENQUIRE, Intent.COMPARE, Intent.UNKNOWN)
@@ -88,6 +88,8 @@ def _is_identifier(draft: Draft, mention: ValueMention) -> bool:
 
 def _is_a_place(draft: Draft, mention: ValueMention) -> bool:
     """Whether the name is one end of a journey."""
+    if is_ordered(draft.turn.text, mention.start):
+        return False
     places = [value for (_, slot), value in draft.new_values().items() if draft.schema.slot(slot).is_place]
     if any(fuzz.partial_ratio(mention.value, place) >= 90 for place in places):
         return True

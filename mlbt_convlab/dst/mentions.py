@@ -13,6 +13,7 @@ from mlbt_convlab.dialogue.intents import ValueRole
 from mlbt_convlab.dialogue.schema import Schema, SlotType
 from mlbt_convlab.dialogue.text import DAYS
 from mlbt_convlab.dialogue.understanding import LIKELY, SURE, ValueMention
+from mlbt_convlab.dst.cues import is_ordered
 from mlbt_convlab.dst.linking import Link
 from mlbt_convlab.dst.utterance import Utterance
 
@@ -28,7 +29,7 @@ _NEGATION = re.compile(
     r"n't|\b(no|not|non|nor|neither|nothing|never|dont|except|but|without|avoid\w*|hates?|than|instead|apart|sick|tired)\b"
 )
 _BEFORE_A_PRONOUN = re.compile(r"\b(the|that|this|which|any|other|first|second|third|last|next|\w+(er|est)) $")
-_ORDERED = re.compile(r"(?<!n't )(?<!not )(?<!dont )\b(book|reserve) (the )?$")
+_RULED_OUT = re.compile(r"\b(any(thing|where| \w+) but|except( for| on)?|other than) (the )?$")
 _ALTERNATIVE = re.compile(r",? n?or (the )?")
 _CLAUSE_END = re.compile(r"[.;!?]|,(?= (?:but|and|so|as)\b)")
 _WORD_CHARACTER = re.compile(r"[\w']")
@@ -165,7 +166,9 @@ def _up_to_a_day_or_time(runs: Iterator[Span], found: Sequence[ValueMention]) ->
 
 def _check_exclusion(mention: ValueMention, text: str) -> ValueMention:
     """Where the role head is unsure that a value is excluded, a negation in its clause decides."""
-    if mention.role is ValueRole.EXCLUDED and _ORDERED.search(text, 0, mention.start):
+    if _RULED_OUT.search(text, 0, mention.start):
+        return replace(mention, role=ValueRole.EXCLUDED, confidence=1.0)
+    if mention.role is ValueRole.EXCLUDED and is_ordered(text, mention.start):
         return replace(mention, role=ValueRole.WANTED)
     if mention.role is not ValueRole.EXCLUDED or mention.confidence >= SURE:
         return mention

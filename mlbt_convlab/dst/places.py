@@ -1,6 +1,7 @@
 """Grounding the two ends of a journey."""
 
 import re
+from dataclasses import replace
 
 from rapidfuzz import fuzz, process
 
@@ -27,9 +28,13 @@ def ground_places(draft: Draft) -> None:
             draft.revert(pair)
         elif draft.schema.slot(pair[1]).is_place:
             _ground_place(draft, pair, value)
+    for domain in dict.fromkeys([draft.domain, *(domain for domain, _ in draft.new_values(SlotType.NAME))]):
+        if len(draft.schema.places(domain)) == 2:
+            _ground_journey(replace(draft, domain=domain))
+
+
+def _ground_journey(draft: Draft) -> None:
     places = [(draft.domain, slot) for slot in draft.schema.places(draft.domain)]
-    if len(places) != 2:
-        return
     _fill_asked_slot_only(draft, places)
     if not draft.turn.has(Intent.CHAT, Intent.CANCEL, Intent.RECAP, Intent.UNKNOWN):
         _follow_prepositions(draft, places)
@@ -137,6 +142,8 @@ def _fill_asked_slot_only(draft: Draft, places: list[Pair]) -> None:
     asked = [pair for pair in places if state and pair[1] in state.asked]
     is_bare = len(draft.turn.text.split()) <= len(value.split()) + 1 and not re.match(r"from|to", draft.turn.text)
     kept = asked[0] if is_bare and len(asked) == 1 else next(iter(new))
+    if len(new) > 1 and _said_as(draft, SlotRole.ORIGIN, r"\w+") and not is_bare:
+        kept = places[1]
     for pair in places if len(new) > 1 else ():
         if _said_as(draft, draft.schema.slot(pair[1]).role, re.escape(value)):
             kept = pair

@@ -16,6 +16,11 @@ _OPERATORS = {
     ValueRole.AT_MOST: Operator.AT_MOST,
     ValueRole.EXACT: Operator.ONE_OF,
 }
+_SUPPORT = {
+    Operator.AT_LEAST: re.compile(r"\b(after|earli\w+|onwards?|later than|n[o']t \w* ?(before|until))\b"),
+    Operator.AT_MOST: re.compile(r"\b(before|latest|no later|earlier than)\b"),
+    Operator.ONE_OF: re.compile(r"\b(the|that|exactly)\b"),
+}
 _BEFORE_A_TIME = {
     Operator.AT_MOST: re.compile(r"((?<!not )(?<!n't )(?<!n't leave )(?<!not leave )before|no later than) $"),
     Operator.AT_LEAST: re.compile(r"((?<!not )after|no earlier than|not before) $"),
@@ -53,8 +58,10 @@ def add_exclusions(draft: Draft) -> None:
 
 
 def _operator(draft: Draft, spec: SlotSpec, mention: ValueMention) -> Operator | None:
-    if mention.role in _OPERATORS and mention.confidence >= CLEAR:
-        return _OPERATORS[mention.role]
+    operator = _OPERATORS.get(mention.role) if mention.confidence >= CLEAR else None
+    # A time that is turned round finds the opposite journeys, so the role head alone cannot do that.
+    if operator and (not spec.is_bound or _SUPPORT[operator].search(draft.turn.text)):
+        return operator
     before = draft.turn.text[: mention.start]
     return next((one for one, cue in _BEFORE_A_TIME.items() if spec.is_bound and cue.search(before)), None)
 

@@ -30,6 +30,9 @@ class _Piece:
     is_value: bool = False
 
 
+_PART_OF_TOWN = re.compile(r"\bin\nthe\n(\[[^\]]+\])(?:\n(?:part|side|area))?\nof\n(?:town|the\ncity)")
+
+
 def display(spec: SlotSpec, value: str) -> str:
     """A table's value as a reply writes it. Only a value in lower case gets capitals."""
     value = spec.display.get(value, value)
@@ -61,9 +64,19 @@ def _entity_noun(context: DomainContext) -> str:
     return context.domain
 
 
+def _without_part_of_town(sentence: Sequence[str], context: DomainContext) -> list[str]:
+    """The corpus says "in the north of town". A district with a proper name is only "in Soho"."""
+
+    def shortened(found: re.Match[str]) -> str:
+        act = placeholder_act(found[1])
+        return f"in\n{found[1]}" if act and context.values[act][:1].isupper() else found[0]
+
+    return _PART_OF_TOWN.sub(shortened, "\n".join(sentence)).split("\n")
+
+
 def _pieces(sentence: Sequence[str], context: DomainContext, parser: ActParser) -> list[_Piece]:
     pieces: list[_Piece] = []
-    for word in sentence:
+    for word in _without_part_of_town(sentence, context):
         if act := placeholder_act(word):
             pieces.append(_Piece(display(context.schema.slot(act.slot), context.values[act]), is_value=True))
         elif word == PLURAL:

@@ -19,6 +19,7 @@ from mlbt_convlab.policy.ordering import (
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
 _CLEAR_YES = 0.8
+_LONGEST_CHOICE = 4
 _INVALID = {SlotType.NUMBER: Say.INVALID_NUMBER, SlotType.TIME: Say.INVALID_TIME, SlotType.DAY: Say.INVALID_DAY}
 
 
@@ -26,6 +27,9 @@ def follow_bookings(decision: Decision) -> None:
     """Do what the turn asks of the bookings, and no more."""
     state, turn = decision.state, decision.turn
     proposal, state.proposal = state.proposal, None
+    if proposal and _chooses_another_to_cancel(decision, proposal):
+        state.awaits_cancellation, proposal = True, None
+        turn.intents |= dict.fromkeys([Intent.DECLINE, Intent.CHANGE, Intent.SEARCH], 0.0)
     answered = proposal.domain if proposal and _answer_read_back(decision, proposal) else None
     is_cancel = turn.has(Intent.CANCEL) and turn.probability(Intent.CANCEL) >= turn.probability(
         Intent.CHANGE, Intent.ENQUIRE
@@ -46,6 +50,13 @@ def follow_bookings(decision: Decision) -> None:
             _follow_domain(decision, decision.context(domain))
     if proposal and not answered:
         _ask_again(decision, proposal)
+
+
+def _chooses_another_to_cancel(decision: Decision, proposal: Proposal) -> bool:
+    """Such as "no, the restaurant"."""
+    turn = decision.turn
+    is_elsewhere = bool(turn.domains) and proposal.domain not in turn.domains
+    return bool(proposal.cancels) and is_elsewhere and len(turn.text.split()) <= _LONGEST_CHOICE
 
 
 def _is_amended(decision: Decision, context: DomainContext, proposal: Proposal) -> bool:

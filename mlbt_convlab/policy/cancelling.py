@@ -12,6 +12,7 @@ from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
 _EVERY = re.compile(r"\b(both|all|everything|every|bookings|reservations|them)\b")
+_PART = re.compile(r"\b(nights?|one of|last|first|extra|part)\b")
 _CANCELS = re.compile(r"\b(cancel\w*|scrap|drop|call off|ditch|remove|delete)\b")
 _IDENTIFYING = (SlotType.NAME, SlotType.CODE, SlotType.DAY, SlotType.TIME, SlotType.NUMBER)
 
@@ -82,7 +83,7 @@ def _is_plain(decision: Decision, booking: Booking) -> bool:
     turn = decision.turn
     if not turn.is_sure(Intent.CANCEL) or turn.has(Intent.CHANGE):
         return False
-    has_other_words = any(mention.type is SlotType.TEXT for mention in turn.mentions)
+    has_other_words = any(mention.type is SlotType.TEXT for mention in turn.mentions) or _PART.search(turn.text)
     is_own_domain = set(turn.domains) <= {booking.domain}
     fits = all(_fits(decision, mention, booking) for mention in _clues(decision, _scope(decision)))
     return fits and not has_other_words and not clauses(turn.text, keeping=True) and is_own_domain

@@ -12,6 +12,7 @@ from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.ordering import given_details, goes_nowhere, is_searching
 from mlbt_convlab.policy.script import Decision, Say
 
+_AS_WELL = re.compile(r"day (too|also|as well)\b")
 _ADDITIONAL = re.compile(r"\b(too|also|as well|another|second|additional|separate)\b")
 
 
@@ -29,6 +30,9 @@ def _has_new_entity(context: DomainContext, booking: Booking) -> bool:
 def is_change(decision: Decision, context: DomainContext, booking: Booking) -> bool:
     """Whether the turn is about `booking`, and not about a further one."""
     turn, given = decision.turn, given_details(context)
+    is_another_day = any(context.schema.slot(slot).type is SlotType.DAY for slot in context.state.changed)
+    if is_another_day and _AS_WELL.search(turn.text):
+        return False
     if turn.has(Intent.CHANGE) and turn.probability(Intent.CHANGE) >= turn.probability(Intent.ORDER):
         return True
     if context.state.changing and (given or is_searching(context)):

@@ -181,3 +181,31 @@ def test_details_that_repeat_another_bookings_are_not_asked_for_again():
     desk = Desk()
     desk.say(ORDER, "Book Archway House for 3 people for 2 nights from Tuesday")
     assert desk.requests[-1].details == {"book people": "3", "book stay": "2", "book day": "tuesday"}
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "Reserve Bedouin for 3 or 4 people on Tuesday at 6pm",
+        "Reserve Bedouin for 3 people on Tuesday or Thursday at 6pm",
+        "Reserve Bedouin for 3 people at 6pm, any day but Tuesday",
+        "Reserve Bedouin for 3 adults and a child on Tuesday at 6pm",
+    ],
+)
+def test_an_order_that_leaves_a_detail_open_gets_a_question(turn):
+    desk = Desk()
+    assert desk.say(turn).endswith("?") and not desk.requests
+
+
+def test_a_new_day_to_leave_changes_the_nights():
+    desk = Desk()
+    desk.say(
+        "Book Archway House for 3 people for 2 nights from Tuesday", "Please change the checkout to Saturday", "Yes"
+    )
+    assert desk.requests[-1].details == {"book people": "3", "book stay": "4", "book day": "tuesday"}
+
+
+def test_part_of_a_stay_is_not_cancelled_as_the_whole():
+    desk = Desk()
+    desk.say("Book Archway House for 3 people for 2 nights from Tuesday", "Cancel the second night")
+    assert not desk.cancelled
