@@ -12,12 +12,15 @@ from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE, SURE
 _ORDER = re.compile(r"\b(book|reserve)\b")
 _NOT_PLAIN = re.compile(r"\b(no|not|never|if|before|later|how|what|when|whether|cancel|might|maybe|did)\b|n't")
 _YES = re.compile(r"(yes|yeah|yep|sure|ok|okay|correct|go ahead|please do)(\W+(please|thanks|thank you|go ahead))*\W*")
+_WILL_SEE_TO_IT = (
+    r"(?:i|we)(?:'ll| will| can) (?:just )?(?:buy|book|reserve|sort|arrange|call|ring|check|think|let you know)"
+)
 _WAVERING = re.compile(
     r"\b(?:(?:don't|dont|do not|won't|not)\b(?! (?:really )?(?:care|mind|matter|picky|have a pref|forget|familiar))"
     r"|wait|hold (?:on|off)|hang on|might|maybe|perhaps|probably|never ?mind|ignore|scratch|unless|only if|as long as"
     r"|provided|suppos\w+|thinking (?:of|about)|considering|tempted|before (?:i|we|you)"
     r"|(?<!for )(?<!just )(?<!only )(?<!and )(?<!by )(?<!'s )(?:my|our)sel(?:f|ves)(?! and| plus|, my)"
-    r"|(?:i|we)(?:'ll| will| can) (?:just )?(?:buy|book|reserve|sort|arrange|call|ring|check|think|let you know)"
+    rf"|{_WILL_SEE_TO_IT}"
     r"|let (?:me|us)(?! have| get| know| book)|(?:need|have|want) to (?:think|ask|check)"
     r"|(?:already|last (?:time|week|year)|yesterday|ago))\b"
 )
@@ -86,6 +89,11 @@ def is_indifferent(text: str) -> bool:
 def is_ordered(text: str, start: int) -> bool:
     """Whether what begins at `start` directly follows "book" or "reserve"."""
     return bool(_ORDERED.search(text, 0, start))
+
+
+def will_see_to_it(text: str) -> bool:
+    """Whether the user means to make the booking without the agent, or later."""
+    return bool(re.search(rf"\b{_WILL_SEE_TO_IT}\b", text))
 
 
 def leaves_choice(text: str) -> bool:

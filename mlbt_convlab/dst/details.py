@@ -90,6 +90,8 @@ def _ground_value(draft: Draft, pair: Pair, value: str) -> None:
     if spec.type is SlotType.TIME:
         evidence = [mention for mention in evidence if not _is_a_count(draft, mention)]
     rivals = [mention for mention in draft.unused() if slot_for(draft, mention) == pair]
+    if spec.is_bound and not evidence:
+        rivals = [mention for mention in draft.unused() if mention.type is SlotType.TIME]
     is_outranked = any(rival.slot for rival in rivals) and not any(mention.slot for mention in evidence)
     if is_outranked or (rivals and not any(mention.is_wish for mention in evidence)):
         evidence = []

@@ -17,6 +17,7 @@ _ALIKE = 60
 _NEARBY = re.compile(f"{NEARBY}$")
 _PRONOUN = re.compile(r"\b(its|their|there)\b")
 _PLACE_IN_LIST = re.compile(r"\bthe (?:(?P<first>former|first one)|latter|second one)\b")
+_END_OF_A_RIDE = re.compile(r"\b(from|to) (the )?$")
 _PERSONAL = re.compile(r"(and|my|our|his|her|your|me|us|we|i|it|that|this|them|each|both|all|1|place)\b")
 _OWNER = re.compile(r"\b(?:of|for) (?:the )?([a-z][a-z' &]{3,40}?)(?:\W+(?:please|pls|thanks))?\W*$")
 _COORDINATION = re.compile(r"\W*(and|or|&|,|vs)?( also| of| for)?( the)?\W*")
@@ -90,6 +91,9 @@ def _is_a_place(draft: Draft, mention: ValueMention) -> bool:
     """Whether the name is one end of a journey."""
     if is_ordered(draft.turn.text, mention.start):
         return False
+    wants_a_ride = any(draft.schema.domain(domain).on_demand for domain in draft.turn.domains)
+    if wants_a_ride and _END_OF_A_RIDE.search(draft.turn.text, 0, mention.start):
+        return True
     places = [value for (_, slot), value in draft.new_values().items() if draft.schema.slot(slot).is_place]
     if any(fuzz.partial_ratio(mention.value, place) >= 90 for place in places):
         return True

@@ -10,6 +10,7 @@ from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.reading import Prediction
 from mlbt_convlab.model.sequence import request_label
 
+_SEVERAL = re.compile(r"\b(both|each|and|too|also|as well)\b")
 _COSTS_NOTHING = re.compile(r"(?<![\w-])(?<!step )(?<!gluten )(?<!smoke )free( to \w+( in)?| entry)?\W*$")
 
 
@@ -42,6 +43,8 @@ def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:
     if domain != prediction.domain or turn.has(Intent.UNKNOWN, Intent.CHAT) or (turn.entities and not turn.domains):
         elsewhere = []
     own = {act.slot for act in prediction.acts if act.intent == REQUEST and act.domain == domain}
+    if turn.domains == [domain] and not _SEVERAL.search(turn.text):
+        elsewhere = [act for act in elsewhere if act.slot not in own]
     slots = [slot for slot in turn.requests if slot in own or slot not in {act.slot for act in elsewhere}]
     for mention in turn.mentions if turn.has(Intent.CHECK) and not turn.has(Intent.UNKNOWN, Intent.ENQUIRE) else ():
         linked = [target.slot for target in mention.targets if target.domain == domain]

@@ -10,6 +10,7 @@ from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import NAME, Schema, SlotRole
 from mlbt_convlab.dialogue.state import DialogueState, DomainState
 from mlbt_convlab.dialogue.understanding import Understanding
+from mlbt_convlab.dst.cues import will_see_to_it
 
 _KEPT_UTTERANCES = 44
 _WANTS_ANOTHER = re.compile(
@@ -109,7 +110,7 @@ def _follow_search(own: DomainState, schema: Schema, has_new_constraints: bool) 
 def _follow_wishes(own: DomainState, schema: Schema, turn: Understanding, refused: int | None) -> None:
     if any(schema.slot(slot).role is SlotRole.DETAIL for slot in own.changed + own.mentioned):
         own.booking_declined = False
-    if NOT_BOOK in own.mentioned or DECLINES_BOOKING.search(turn.text):
+    if NOT_BOOK in own.mentioned or DECLINES_BOOKING.search(turn.text) or will_see_to_it(turn.text):
         own.booking_declined = True
     if refused is not None:
         own.rejected.append(refused)
