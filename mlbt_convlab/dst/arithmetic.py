@@ -32,7 +32,10 @@ _COUNT = rf"(?:\d\d?|{'|'.join(NUMBER_WORDS)})"
 _COMPANION = rf"(?:(?:my|our|his|her|the) (?:{_COUNT} )?|(?:{_COUNT}|an?) )(?!night|day|table|room)[a-z]+"
 _PARTY = re.compile(rf"\b(?:{_SELF}(?:(?:{_AND}){_COMPANION})+|my [a-z]+ and (?:{_SELF}|i))\b(?!')")
 _ALONE = re.compile(rf"\b(?:(?:just|only) (?:for )?{_SELF}|on my own|by myself|for myself|alone|solo)\b")
-_WEEKS = re.compile(rf"{_AMOUNT} (?:whole |full )?(?:weeks?|(?P<fortnight>fortnight))\b(?! (?:from|on|ago|later))")
+_WEEKS = re.compile(
+    rf"(?P<lasting>for )?{_AMOUNT} (?:whole |full )?(?:weeks?|(?P<fortnight>fortnight))\b"
+    r"(?(lasting)|(?! (?:from|on|ago|later)))"
+)
 _JOINED = re.compile(r"^ [a-z]+(?:,| and| plus| with| \+| &) $")
 
 

@@ -12,6 +12,7 @@ _DIRECTION = re.compile(
     r"|arriv\w+|reach\w*|(?:get|gets|be)(?: me| us)? (?:to|there|in|into|at))\b"
 )
 _DEADLINE = re.compile(r"\b(by|before|no later than) (an? )?$")
+_LEAVING_AT = re.compile(r"\b(leav|depart)(e|es|s|ing)? (at|after) $")
 _ARRIVAL = re.compile(r"arriv|\b(gets? in|by|before|for the)\b")
 
 
@@ -29,7 +30,7 @@ def ground_bounds(draft: Draft) -> None:
     directions = list(_DIRECTION.finditer(before.rpartition(". ")[2]))
     meant = tracked[0]
     # A service is called by the time that it leaves, as in "the 10:40".
-    if before.endswith("the ") and not _ARRIVAL.search(draft.turn.text):
+    if (before.endswith("the ") and not _ARRIVAL.search(draft.turn.text)) or _LEAVING_AT.search(before):
         meant = start
     elif directions and not directions[-1]["start"] and _DEADLINE.search(before):
         meant = end

@@ -5,7 +5,7 @@ from dataclasses import replace
 from mlbt_convlab.dialogue.belief import Pair
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import SlotType
-from mlbt_convlab.dialogue.understanding import CLEAR
+from mlbt_convlab.dialogue.understanding import CLEAR, LIKELY
 from mlbt_convlab.dst.draft import Draft
 
 
@@ -13,7 +13,8 @@ def category_links(draft: Draft, domain: str, *roles: ValueRole) -> dict[Pair, l
     """By pair, the table's spellings of the linked categories that have one of `roles`."""
     found: dict[Pair, list[str]] = {}
     for mention in draft.turn.mentions:
-        if mention.type is not SlotType.CATEGORY or mention.role not in roles or mention.confidence < CLEAR:
+        least = LIKELY if mention.role is ValueRole.WANTED else CLEAR
+        if mention.type is not SlotType.CATEGORY or mention.role not in roles or mention.confidence < least:
             continue
         for target in mention.targets:
             if target.domain == domain and target.slot in draft.schema.tracked.get(domain, ()):

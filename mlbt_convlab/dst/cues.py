@@ -30,10 +30,10 @@ _CUES = {
     Intent.ENQUIRE: re.compile(r"\bhow much\b"),
 }
 
-_POLITE = r"(?:(?:and|also|ok|okay|now|then|please|pls|kindly|just|(?:can|could|would|will) you)\W+)*"
+_POLITE = r"(?:(?:and|also|no|nah|ok|okay|now|then|please|pls|kindly|just|(?:can|could|would|will) you)\W+)*"
 _COMMANDS = {
     Intent.ORDER: re.compile(rf"(?:^|[.!] ){_POLITE}(?:book|reserve)\b"),
-    Intent.CANCEL: re.compile(rf"(?:^|[.!,] ){_POLITE}cancel\b"),
+    Intent.CANCEL: re.compile(rf"(?:^|[.!,] ){_POLITE}(?:(?:i|we)(?:'d like| would like| want| need) to )?cancel\b"),
 }
 _SUPPORT = {
     Intent.LIST: re.compile(r"\b(list|names|options)\b"),
@@ -105,8 +105,8 @@ def with_cues(predicted: dict[Intent, float], text: str, has_requests: bool) -> 
     """Where the intent head leans one way and the plainest wording agrees, the two together decide."""
     intents = dict(predicted)
     for intent, cue in _COMMANDS.items():
-        if cue.search(text) and (intents[intent] >= LIKELY or not wavers(text)):
-            intents[intent] = max(intents[intent], SURE if intents[intent] >= LIKELY else LIKELY)
+        if cue.search(text):
+            intents |= _of_a_command(intents, intent, text)
     for intent, cue in _SUPPORT.items():
         if intents[intent] >= (POSSIBLE if intent is Intent.RECAP else _SLIGHT) and cue.search(text):
             intents[intent] = max(intents[intent], LIKELY)
@@ -118,8 +118,18 @@ def with_cues(predicted: dict[Intent, float], text: str, has_requests: bool) -> 
     return intents | _of_a_question(intents, text, has_requests)
 
 
+def _of_a_command(intents: dict[Intent, float], command: Intent, text: str) -> dict[Intent, float]:
+    """A command that the head doubts is only ever read back."""
+    if intents[command] >= LIKELY:
+        return {command: max(intents[command], SURE)}
+    if "?" in text or (command is Intent.ORDER and wavers(text)):
+        return {}
+    return {command: LIKELY} | {rival: min(intents[rival], POSSIBLE) for rival in (Intent.ENQUIRE, Intent.DECLINE)}
+
+
 def _of_a_question(intents: dict[Intent, float], text: str, has_requests: bool) -> dict[Intent, float]:
-    if intents[Intent.CHECK] >= LIKELY and _ABOUT_THE_FOCUS.fullmatch(text):
+    is_small_talk = intents[Intent.CHAT] > max(intents[Intent.SEARCH], LIKELY)
+    if is_small_talk or (intents[Intent.CHECK] >= LIKELY and _ABOUT_THE_FOCUS.fullmatch(text)):
         return {Intent.SEARCH: 0.0}
     if max(intents.values()) >= LIKELY or has_requests:
         return {}

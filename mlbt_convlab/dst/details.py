@@ -85,16 +85,21 @@ def _is_a_count(draft: Draft, mention: ValueMention) -> bool:
     return any(draft.evidence(pair, value) == [mention] for pair, value in draft.new_values(SlotType.NUMBER).items())
 
 
-def _ground_value(draft: Draft, pair: Pair, value: str) -> None:
+def _evidence_and_rivals(draft: Draft, pair: Pair, value: str) -> tuple[list[ValueMention], list[ValueMention]]:
+    """The mentions that support `value`, and the unused ones that `pair` could have instead."""
     spec, evidence = draft.schema.slot(pair[1]), draft.evidence(pair, value)
     if spec.type is SlotType.TIME:
         evidence = [mention for mention in evidence if not _is_a_count(draft, mention)]
-    rivals = [mention for mention in draft.unused() if slot_for(draft, mention) == pair]
     if spec.is_bound and not evidence:
-        rivals = [mention for mention in draft.unused() if mention.type is SlotType.TIME]
-    is_outranked = any(rival.slot for rival in rivals) and not any(mention.slot for mention in evidence)
-    if is_outranked or (rivals and not any(mention.is_wish for mention in evidence)):
-        evidence = []
+        return [], [mention for mention in draft.unused() if mention.type is SlotType.TIME]
+    rivals = [mention for mention in draft.unused() if slot_for(draft, mention) == pair]
+    lacks_unit = any(rival.slot for rival in rivals) and not any(mention.slot for mention in evidence)
+    is_outranked = lacks_unit or (rivals and not any(mention.is_wish for mention in evidence))
+    return [] if is_outranked else evidence, rivals
+
+
+def _ground_value(draft: Draft, pair: Pair, value: str) -> None:
+    spec, (evidence, rivals) = draft.schema.slot(pair[1]), _evidence_and_rivals(draft, pair, value)
     if (_is_detail(draft, pair) or spec.type is not SlotType.NUMBER) and not is_valid(spec, value):
         draft.revert(pair)
     elif evidence:

@@ -18,7 +18,8 @@ _NEARBY = re.compile(f"{NEARBY}$")
 _PRONOUN = re.compile(r"\b(its|their|there)\b")
 _PLACE_IN_LIST = re.compile(r"\bthe (?:(?P<first>former|first one)|latter|second one)\b")
 _END_OF_A_RIDE = re.compile(r"\b(from|to) (the )?$")
-_PERSONAL = re.compile(r"(and|my|our|his|her|your|me|us|we|i|it|that|this|them|each|both|all|1|place)\b")
+_INSTEAD = re.compile(r"\b(instead|rather|not|than|forget|tried|full|closed)\b")
+_PERSONAL = re.compile(r"(and|just|only|my|our|his|her|your|me|us|we|i|it|that|this|them|each|both|all|1|place)\b")
 _OWNER = re.compile(r"\b(?:of|for) (?:the )?([a-z][a-z' &]{3,40}?)(?:\W+(?:please|pls|thanks))?\W*$")
 _COORDINATION = re.compile(r"\W*(and|or|&|,|vs)?( also| of| for)?( the)?\W*")
 _ABOUT_AN_ENTITY = (Intent.ABOUT, Intent.ORDER, Intent.CHECK, Intent.ENQUIRE, Intent.COMPARE, Intent.UNKNOWN)
@@ -29,7 +30,7 @@ def ground_entities(draft: Draft) -> None:
     tracked = {domain: value for (domain, slot), value in draft.new_values().items() if slot == NAME}
     named = _name_mentions(draft, list(tracked.values()))
     for domain, value in tracked.items():
-        if named or not draft.was_said(value) or _is_overtaken(draft, domain):
+        if named or not draft.was_said(value) or _is_overtaken(draft, domain) or _is_no_name(draft, value):
             draft.revert((domain, NAME))
     domains: set[str] = set()
     for mention in named:
@@ -55,6 +56,12 @@ def _is_overtaken(draft: Draft, domain: str) -> bool:
     if domain not in draft.database.tables or not draft.database.query(domain, {NAME: new[NAME]}):
         return False
     return not draft.database.query(domain, new)
+
+
+def _is_no_name(draft: Draft, words: str) -> bool:
+    """Such as "just me". No table has them, and they are the user's own words."""
+    is_linked = any(mention.targets and mention.value in words for mention in draft.turn.mentions)
+    return bool(_PERSONAL.match(words)) and not is_linked and words in draft.turn.text
 
 
 def _domain_of_unknown(draft: Draft, tracked: list[str]) -> str:
@@ -107,12 +114,23 @@ def _name_mentions(draft: Draft, tracked: list[str]) -> list[ValueMention]:
         return []
     links = [one for one in turn.mentions if _is_identifier(draft, one) and not _is_a_place(draft, one)]
     unlinked = [one for one in _unlinked_names(draft, tracked) if _is_another_name(draft, one, links)]
+    unlinked = [one for one in unlinked if not _is_no_name(draft, one.value) and _is_beside(turn.text, one, links)]
     links = [one for one in links if not any(overlap(one, other) for other in unlinked)]
     meant = [one for one in links if one.is_wish or one.role is ValueRole.ASKED or _is_tracked(one, tracked)]
     named = sorted(meant + unlinked, key=lambda mention: mention.start) or _owner_of_request(draft, links)
     if turn.has(Intent.SEARCH) or len(named) > 1 or set(turn.domains) - {draft.domain}:
         named = [one for one in named if not _NEARBY.search(turn.text, 0, one.start)]
     return _asked_about(draft, named)
+
+
+def _is_beside(text: str, name: ValueMention, links: list[ValueMention]) -> bool:
+    """In a turn that wants a listed entity, other words name one too only if they extend it or are joined to it."""
+    wanted = [link for link in links if link.is_wish]
+    for link in wanted:
+        gap = text[min(name.end, link.end) : max(name.start, link.start)]
+        if overlap(name, link) or _COORDINATION.fullmatch(gap) or _INSTEAD.search(text):
+            return True
+    return not wanted
 
 
 def _owner_of_request(draft: Draft, links: list[ValueMention]) -> list[ValueMention]:

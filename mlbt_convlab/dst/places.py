@@ -38,6 +38,7 @@ def _ground_journey(draft: Draft) -> None:
     _fill_asked_slot_only(draft, places)
     if not draft.turn.has(Intent.CHAT, Intent.CANCEL, Intent.RECAP, Intent.UNKNOWN):
         _follow_prepositions(draft, places)
+    _answer_with_a_venue(draft, places)
     if draft.turn.has(Intent.RETURN):
         _turn_round(draft, *places)
     if draft.schema.domain(draft.domain).on_demand:
@@ -150,6 +151,16 @@ def _fill_asked_slot_only(draft: Draft, places: list[Pair]) -> None:
     for pair in places:
         draft.revert(pair)
     draft.values[kept] = value
+
+
+def _answer_with_a_venue(draft: Draft, places: list[Pair]) -> None:
+    """A venue that the tracker left unused is the place that the agent asked for, as in "we're at the college"."""
+    state = draft.state.domains.get(draft.domain)
+    asked = [pair for pair in places if state and pair[1] in state.asked and pair not in draft.values]
+    spare = [one for one in _spare_places(draft, asked[0]) if one.targets] if asked else []
+    if len(spare) == 1 and not draft.turn.requests and not set(places) & draft.new_values().keys():
+        draft.values[asked[0]] = _spelling(draft, asked[0], spare[0])
+        draft.turn.doubts.update(asked[:1] if len(asked) > 1 else ())
 
 
 def _follow_prepositions(draft: Draft, places: list[Pair]) -> None:

@@ -85,7 +85,7 @@ def follow_choice(decision: Decision) -> None:
         _choose_cheapest(decision, context)
     elif turn.has(Intent.LIST) or (turn.has(Intent.ANOTHER) and state.awaits_choice):
         _list(decision, context)
-    elif turn.has(Intent.ANOTHER) and context.result.row in context.state.rejected:
+    elif turn.has(Intent.ANOTHER) and context.result.row in context.state.rejected and not turn.constraints:
         decision.say(ScriptedAct(Say.NO_OTHER, context.domain))
     elif any(context.schema.slot(one.slot).is_bound for one in turn.constraints.get(context.domain, ())):
         _choose(decision, Mention(context.domain, context.result.row))
