@@ -10,6 +10,6 @@ training:
   learning_rate: 7e-4
   encoder_learning_rate: 2e-4
   warmup: 0.03
-  max_minutes: 70
+  max_steps: 4550
   validations: 1
   augmentation: {substitution: 0.3, improvised: 0.08, written: 0.9}

@@ -44,7 +44,7 @@ def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:
         elsewhere = []
     own = {act.slot for act in prediction.acts if act.intent == REQUEST and act.domain == domain}
     if turn.domains == [domain] and not _SEVERAL.search(turn.text):
-        elsewhere = [act for act in elsewhere if act.slot not in own]
+        elsewhere = [act for act in elsewhere if act.slot not in own and turn.mentions]
     slots = [slot for slot in turn.requests if slot in own or slot not in {act.slot for act in elsewhere}]
     for mention in turn.mentions if turn.has(Intent.CHECK) and not turn.has(Intent.UNKNOWN, Intent.ENQUIRE) else ():
         linked = [target.slot for target in mention.targets if target.domain == domain]

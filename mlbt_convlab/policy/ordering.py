@@ -128,7 +128,10 @@ def _book_or_read_back(decision: Decision, context: DomainContext, is_sure: bool
         if (booking.row, booking.details) == (proposal.row, proposal.details):
             decision.say(ledger.about(Say.STANDS, booking))
             return
-    in_doubt = set(context.state.doubtful) & {*context.details, *context.result.constrained_slots, NAME}
+    # A search's constraints no longer matter once the user orders a venue that was named, but a journey's do.
+    is_named_venue = context.result.named and NAME in context.result.entity
+    searched = [] if is_named_venue else context.result.constrained_slots
+    in_doubt = set(context.state.doubtful) & {*context.details, *searched, NAME}
     if is_sure and not in_doubt and not context.result.unstated and not context.result.unchecked:
         ledger.book(decision, proposal)
     else:
