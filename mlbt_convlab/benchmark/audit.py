@@ -152,7 +152,7 @@ class _DialogueAudit:
             self._named_in_reply += self._subjects
             self._named_together = self._named_in_reply
             self._last_by_domain |= {name.domain: name.rows for name in names if name.domain}
-        if self._taxi.is_topic(clause) or (in_taxi_sentence and _JOURNEY_END.search(clause)):
+        if self._taxi.is_topic(clause) or (in_taxi_sentence and (_JOURNEY_END.search(clause) or _TIME.search(clause))):
             self._topic = _Topic.TAXI
         elif names:
             self._topic = _Topic.ENTITY

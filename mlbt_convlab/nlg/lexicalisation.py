@@ -30,7 +30,7 @@ class _Piece:
     is_value: bool = False
 
 
-_PART_OF_TOWN = re.compile(r"\bin\nthe\n(\[[^\]]+\])(?:\n(?:part|side|area))?\nof\n(?:town|the\ncity)")
+_PART_OF_TOWN = re.compile(r"\bin\nthe\n(\[[^\]]+\])(?:\n[a-z]+)?\nof\n(?:town|the\ncity)")
 
 
 def display(spec: SlotSpec, value: str) -> str:

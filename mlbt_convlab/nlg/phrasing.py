@@ -26,6 +26,7 @@ _INTENTS = {
     Say.READ_BACK: acts.OFFER_BOOK.label,
     Say.READ_BACK_CHANGE: acts.OFFER_BOOK.label,
     Say.OFFER_BOOK: acts.OFFER_BOOK.label,
+    Say.NOTHING_TO_BOOK: acts.NO_OFFER.label,
     Say.NOT_FOUND: acts.NO_OFFER.label,
     Say.NONE_WITHOUT: acts.NO_OFFER.label,
     Say.NO_OTHER: acts.NO_OFFER.label,

@@ -37,6 +37,7 @@ acts:
   dont know of: I'm sorry, I don't have that information about {entities}.
   unchecked: I have no information on the {slots} of any {domain}, so I cannot check that.
   none without: I'm sorry, there is no {domain} like that without {slots}. Would one with {slots} be all right?
+  nothing to book: I'm sorry, there is no {domain} that meets your criteria. Would you like to try something else?
   not found: I'm sorry, I could not find {name}.
   which of: Do you mean {alternatives}?
   which: Which {domain} do you mean?

@@ -105,6 +105,8 @@ def follow_order(decision: Decision, context: DomainContext, amends: bool = Fals
 
 def _take_next_step(decision: Decision, context: DomainContext, strength: float) -> None:
     own, result, turn = context.state, context.result, decision.turn
+    if result.is_empty and strength >= LIKELY and not turn.unknown_name:
+        decision.say(ScriptedAct(Say.NOTHING_TO_BOOK, context.domain))
     has_entity = not result.searchable or (result.row is not None and not turn.unknown_name and not turn.candidates)
     is_settled = is_entity_settled(decision, context)
     if not has_entity or (not is_settled and (decision.state.awaits_choice or not result.constraints)):

@@ -50,6 +50,7 @@ class Say(StrEnum):
     DONT_KNOW_OF = "dont know of"
     UNCHECKED = "unchecked"
     NONE_WITHOUT = "none without"
+    NOTHING_TO_BOOK = "nothing to book"
     NOT_FOUND = "not found"
     WHICH_OF = "which of"
     WHICH = "which"
