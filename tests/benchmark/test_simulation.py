@@ -112,6 +112,7 @@ def test_transcripts_saved_by_the_first_release_are_summarised_and_reported(tmp_
     assert page.count('class="clean"') == page.count('class="faulty"') == 1
 
 
+@pytest.mark.usefixtures("multiwoz_zip")
 def test_a_script_with_no_guard_gets_what_the_command_prints_with_two_workers(mlbt, tmp_path):
     here = tmp_path / "here"
     here.mkdir()
