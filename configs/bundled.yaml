@@ -1,15 +1,16 @@
-# The bundled model's last stage, which adds the link features and the understanding heads.
+# The bundled model's last stage, on states that the second and third stages have corrected.
 # docs/model-card.md has the commands of every stage.
 extends: default
 data:
   tracker_extra: [runs/synthetic.zip]
+  teachers: [runs/second-train.json.gz, runs/averaged-train.json.gz]
 training:
-  init_from: runs/second
-  seed: 2
+  init_from: runs/averaged
+  seed: 3
   batch_size: 32
-  learning_rate: 7e-4
-  encoder_learning_rate: 2e-4
-  warmup: 0.03
-  max_steps: 4550
-  validations: 1
-  augmentation: {substitution: 0.3, improvised: 0.08, written: 0.9}
+  learning_rate: 5e-4
+  encoder_learning_rate: 1.6e-4
+  warmup: 0.02
+  max_minutes: 88
+  validations: 3
+  augmentation: {substitution: 0.3, improvised: 0.06, written: 0.8}

@@ -54,10 +54,13 @@ class Engine:
     It keeps nothing of a dialogue. Each method takes dialogue states and changes them in place.
     """
 
-    def __init__(self, spec: ModelSpec, runtime: Runtime, database: Database) -> None:
-        """Run the model that `spec` describes with `runtime`, over `database`."""
+    def __init__(self, spec: ModelSpec, runtime: Runtime, database: Database, is_elsewhere: bool = False) -> None:
+        """Run the model that `spec` describes with `runtime`, over `database`.
+
+        If `is_elsewhere`, the tables are not the model's own, and its corpus's names mean nothing.
+        """
         self.spec, self.schema, self.runtime, self.database = spec, spec.schema, runtime, database
-        self.tracker = StateTracker(spec, runtime, database)
+        self.tracker = StateTracker(spec, runtime, database, is_elsewhere=is_elsewhere)
         if spec.can_reply:
             self._planner = Planner(spec, runtime, database)
             self._generator = ReplyGenerator(spec, runtime, database)

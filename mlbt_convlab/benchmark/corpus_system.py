@@ -11,6 +11,8 @@ from mlbt_convlab.dialogue.text import plain
 from mlbt_convlab.nlg.act_parser import ActParser
 from mlbt_convlab.policy.context import DomainContext, domain_context
 
+_OFFERS_OTHER_DETAILS = re.compile(r"\b(unable|booked up|shorter|(another|other|different) (day|date|time))\b")
+
 
 class SystemFollower:
     """Reads the text of the corpus's last system turn, which is part of the next turn's context. It sees no label."""
@@ -41,8 +43,9 @@ class SystemFollower:
         has_just_booked = any(
             booking.receipt.get(REFERENCE, "\n") in state.last_reply for booking in state.standing(state.domain)
         )
-        is_confirmed = acts.BOOKED in said or (pattern and re.search(pattern, utterance, re.IGNORECASE))
-        return has_just_booked and acts.NO_OFFER in said and not is_confirmed
+        is_confirmed = pattern and re.search(pattern, utterance, re.IGNORECASE)
+        is_refusal = acts.NO_OFFER in said or _OFFERS_OTHER_DETAILS.search(plain(utterance))
+        return has_just_booked and bool(is_refusal) and not is_confirmed
 
     def _offered(self, context: DomainContext, text: str) -> int | None:
         """The first match whose code, such as a service's number, is in `text`."""

@@ -78,6 +78,7 @@ def chat(
     model: Model = None,
     device: Device = None,
     table: Annotated[list[str] | None, typer.Option(help="DOMAIN=FILE: your own entities, as JSON or CSV.")] = None,
+    domain: Annotated[list[str] | None, typer.Option(help="Offer only this domain. Give it once for each.")] = None,
     as_json: Json = False,
 ) -> None:
     """Talk to the agent in the terminal, or pipe in one turn a line."""
@@ -89,7 +90,7 @@ def chat(
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     if model is None:
         ensure_convlab(note)
-    engine = load_engine(model, device, tables)
+    engine = load_engine(model, device, tables, domain or None)
     if not engine.spec.can_reply:
         note("This model is a tracker only, so each turn shows the state and no reply.")
     state = new_state(engine.schema)

@@ -1,7 +1,7 @@
 """The end-to-end agent, as a ConvLab `Agent`."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from datetime import date, datetime
@@ -57,6 +57,7 @@ class MLBTAgent(Agent):
         name: str = "sys",
         *,
         cancel: CancelFunction | None = None,
+        domains: Collection[str] | None = None,
         today: date | None = None,
     ) -> None:
         """Load a model.
@@ -68,12 +69,13 @@ class MLBTAgent(Agent):
             book: Makes or changes a booking, given a `BookingRequest`. None simulates bookings.
             name: The speaker's name in ConvLab's sessions.
             cancel: Is given what `book` returned, and returns whether it cancelled that booking.
+            domains: The domains to offer; None for all of the model's.
             today: The day that "tomorrow" and "14 March" count from; None for the real one.
         """
         super().__init__(name)
         if not isinstance(today, date | None):
             raise MLBTError(f"today must be a datetime.date, not {type(today).__name__}")
-        self.dst = MLBTTracker(model, device, tables)
+        self.dst = MLBTTracker(model, device, tables, domains=domains)
         self.dst.engine.require_replies()
         self._service, self._turns = BookingService(book, cancel), _OneAtATime()
         self._today = today.date() if isinstance(today, datetime) else today

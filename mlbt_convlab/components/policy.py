@@ -1,6 +1,6 @@
 """The network's policy head, as a ConvLab `Policy`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from convlab.policy import Policy
@@ -46,6 +46,7 @@ class MLBTPolicy(EngineUser, Policy):
         book: BookingFunction | None = None,
         *,
         cancel: CancelFunction | None = None,
+        domains: Collection[str] | None = None,
     ) -> None:
         """Load a model.
 
@@ -55,8 +56,9 @@ class MLBTPolicy(EngineUser, Policy):
             tables: By domain, a file or a list of rows that replaces the model's table.
             book: The booking service; None for the simulated one.
             cancel: Cancels what `book` made.
+            domains: The domains to offer; None for all of the model's.
         """
-        super().__init__(model, device, tables)
+        super().__init__(model, device, tables, domains)
         self.engine.require_replies()
         self._service = BookingService(book, cancel)
         self.init_session()

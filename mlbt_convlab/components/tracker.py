@@ -1,6 +1,6 @@
 """The tracker, as a ConvLab `DST`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from convlab.dst import DST
 
@@ -18,7 +18,12 @@ class MLBTTracker(EngineUser, DST):
     __module__ = "mlbt_convlab"
 
     def __init__(
-        self, model: ModelPath = None, device: object = None, tables: Mapping[str, TableSource] | None = None
+        self,
+        model: ModelPath = None,
+        device: object = None,
+        tables: Mapping[str, TableSource] | None = None,
+        *,
+        domains: Collection[str] | None = None,
     ) -> None:
         """Load a model.
 
@@ -26,8 +31,9 @@ class MLBTTracker(EngineUser, DST):
             model: A bundle's folder; None for the bundled model.
             device: A torch device; None for the CPU.
             tables: By domain, a file or a list of rows that replaces the model's table.
+            domains: The domains to offer; None for all of the model's.
         """
-        super().__init__(model, device, tables)
+        super().__init__(model, device, tables, domains)
         self.init_session()
 
     def init_session(self, **_: object) -> None:

@@ -16,15 +16,16 @@ from mlbt_convlab.dialogue import acts
 from mlbt_convlab.dialogue.acts import INFORM, REQUEST, DialogueAct
 from mlbt_convlab.dialogue.belief import Pair, changed_pairs, is_specific
 from mlbt_convlab.dialogue.bookings import detail_slots
-from mlbt_convlab.dialogue.intents import Intent, ValueRole
+from mlbt_convlab.dialogue.clock import NUMBER_WORDS
+from mlbt_convlab.dialogue.intents import WISHES, Intent, ValueRole
 from mlbt_convlab.dialogue.schema import NAME, Schema, SlotType
 from mlbt_convlab.dialogue.text import normalise
 from mlbt_convlab.model.sequence import intent_labels, request_label
 
-_SETTING_ROLES = (ValueRole.WANTED, ValueRole.EITHER, ValueRole.AT_LEAST, ValueRole.AT_MOST, ValueRole.EXACT)
 _ADDABLE: tuple[set[Intent], ...] = (set(), {Intent.THANKS}, {Intent.CHAT})
-"""The intents of a line without values that can be added to another line."""
-_SHORTENED = 0.25
+"""The intents of a line that can be added to another, if its values are only mentioned in passing."""
+_SPELT_NUMBERS = {str(number): word for word, number in NUMBER_WORDS.items()}
+_SHORTENED, _SPELT_OUT = 0.25, 0.25
 _JOINED, _FRESH_START, _INVENTED, _OWN_WORDING = 0.3, 0.55, 0.35, 0.6
 
 
@@ -55,6 +56,15 @@ def _normalised_piece(piece: str) -> str:
     return re.sub(r"\S(.*\S)?", lambda words: normalise(words[0]), piece)
 
 
+def _is_addable(turn: WrittenTurn) -> bool:
+    return turn.intents in _ADDABLE and all(one.role is ValueRole.ASIDE for one in turn.placeholders)
+
+
+def _may_hide_an_amount(turn: WrittenTurn) -> bool:
+    """Whether the line is a change with no new value and no marked amount. Its words then teach no role."""
+    return Intent.CHANGE in turn.intents and all(one.role is ValueRole.ASIDE for one in turn.placeholders)
+
+
 class Placer:
     """Turns written lines into samples."""
 
@@ -62,7 +72,7 @@ class Placer:
         """Place `turns` in the contexts that `dialogues` have, with values from `values`."""
         self._turns, self._dialogues, self._values, self._schema = turns, dialogues, values, values.schema
         self._labels = intent_labels(self._schema)
-        self._addable = [turn for turn in turns if turn.intents in _ADDABLE and not turn.placeholders]
+        self._addable = list(filter(_is_addable, turns))
         self._contexts: dict[tuple[Context | None, str], list[tuple[list[Example], int]]] = {}
         for dialogue in dialogues:
             for index, last in enumerate(dialogue[:-1], 1):
@@ -78,7 +88,7 @@ class Placer:
         schema = self._schema
         if turn.domain in schema.slots:
             return [turn.domain]
-        names = [placeholder.name for placeholder in turn.placeholders if placeholder.role in _SETTING_ROLES]
+        names = [placeholder.name for placeholder in turn.placeholders if placeholder.role in WISHES]
         fitting = [domain for domain in schema.tracked if all(self._pair(domain, name) for name in names)]
         if turn.domain == "venue":
             fitting = [domain for domain in fitting if NAME in schema.tracked[domain]]
@@ -166,7 +176,7 @@ class Placer:
             text += words
             self._apply(part, domain, value, sample)
         sample.seen.user = text.rstrip(".?!") if random.random() < 0.25 else text
-        sample.roles = roles
+        sample.roles = [RoleSpan(0, len(text), None), *roles] if _may_hide_an_amount(turn) else roles
 
     def _value(self, placeholder: Placeholder, domain: str, sample: Sample, random: Random) -> tuple[str, str]:
         """The words that the user says, and the value that they stand for."""
@@ -182,6 +192,8 @@ class Placer:
         spec = self._schema.slot(pair[1])
         if spec.type is SlotType.TIME and random.random() < 0.1:
             value = str(random.randint(1, 11))
+        if value in _SPELT_NUMBERS and random.random() < _SPELT_OUT and spec.type is SlotType.NUMBER:
+            return _SPELT_NUMBERS[value], value
         if pair[1] == NAME and value not in sample.invented and random.random() < _SHORTENED:
             short = self._schema.lexicon.without_ending(value)
             if short != value:
@@ -207,7 +219,7 @@ class Placer:
         pair = self._pair(domain, placeholder.name)
         if placeholder.role is ValueRole.EXCLUDED and pair and sample.state.get(pair) == value:
             del sample.state[pair]
-        if placeholder.role not in _SETTING_ROLES or placeholder.name.endswith("2"):
+        if placeholder.role not in WISHES or placeholder.name.endswith("2"):
             return
         if pair is None:
             sample.trains_tracker = False

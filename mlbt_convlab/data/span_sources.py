@@ -62,8 +62,8 @@ def _known_values(dataset: Dataset) -> dict[Pair, list[str]]:
     known = {pair: set(values) for pair, values in dataset.possible_values.items()}
     for domain, rows in dataset.tables.items():
         for row in rows:
-            for slot, value in row.items():
-                known.setdefault((domain, slot), set()).add(value.lower())
+            for slot in row.keys() & dataset.schema.slots[domain]:
+                known.setdefault((domain, slot), set()).add(row[slot].lower())
     return {pair: sorted(values) for pair, values in known.items()}
 
 

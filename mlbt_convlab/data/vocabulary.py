@@ -5,6 +5,7 @@ from itertools import chain
 
 from mlbt_convlab.data.examples import Corpus
 from mlbt_convlab.dialogue.belief import DONTCARE, Pair, changed_pairs, filled, spelling_key
+from mlbt_convlab.dialogue.intents import ValueRole
 from mlbt_convlab.dialogue.templates import is_placeholder
 from mlbt_convlab.model.inputs import InputEncoder
 from mlbt_convlab.model.vocabulary import NO_VALUE, Vocabulary
@@ -65,4 +66,5 @@ def build_vocabulary(corpus: Corpus, encoder: InputEncoder, min_word_count: int)
         system_acts=sorted(system_acts),
         features=sorted(features),
         plans=[list(plan) for plan, _ in plan_counts.most_common(_MAX_PLANS) if system_acts.issuperset(plan)],
+        value_roles=list(ValueRole),
     )

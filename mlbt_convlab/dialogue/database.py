@@ -74,24 +74,31 @@ class Database:
         tables: Each domain's rows.
         schema: What the columns mean.
         columns: By domain and slot, the index of each column that has a value in some row.
+        domains: The domains that are on offer.
     """
 
-    def __init__(self, tables: Tables, schema: Schema) -> None:
-        """Index `tables`, whose columns are slots of `schema`."""
-        self.tables, self.schema = tables, schema
-        self.columns = {domain: self._columns(domain) for domain in tables}
+    def __init__(self, tables: Tables, schema: Schema, domains: Sequence[str] | None = None) -> None:
+        """Index `tables`, whose columns are slots of `schema`. With `domains`, only those are on offer."""
+        self.domains = [domain for domain in schema.domains if domains is None or domain in domains]
+        self.tables = {domain: rows for domain, rows in tables.items() if domains is None or domain in domains}
+        self.schema = schema
+        self.columns = {domain: self._columns(domain) for domain in self.tables}
         self.resolve = lru_cache(4096)(self._resolve)
         self.magnitudes = lru_cache(None)(self._magnitudes)
 
-    def __reduce__(self) -> tuple[type, tuple[Tables, Schema]]:
+    def __reduce__(self) -> tuple[type, tuple[Tables, Schema, list[str]]]:
         """Pickle the tables without their indexes."""
-        return Database, (self.tables, self.schema)
+        return Database, (self.tables, self.schema, self.domains)
 
     def _columns(self, domain: str) -> dict[str, Column]:
         rows, columns = self.tables[domain], {}
         for slot in sorted(set().union(*rows)):
             columns[slot] = Column(self.schema.slot(slot), [row.get(slot, "") for row in rows])
         return columns
+
+    def extra_columns(self, domain: str) -> list[str]:
+        """The columns of the domain's table that are none of its slots."""
+        return [column for column in self.columns.get(domain, ()) if column not in self.schema.slots[domain]]
 
     def _magnitudes(self, domain: str, slot: str) -> list[float | None]:
         """Each row's time or number. A journey that ends after midnight ends after 24:00."""

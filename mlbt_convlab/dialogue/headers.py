@@ -21,7 +21,8 @@ class HeaderError(Exception):
     """Columns whose slots are in doubt. The message goes on from the table's name."""
 
 
-def _words(text: str) -> str:
+def header_words(text: str) -> str:
+    """The words of a header in lower case, whether spaces, underscores or capitals part them."""
     return " ".join(_WORD.findall(text)).lower()
 
 
@@ -60,7 +61,7 @@ class HeaderMatcher:
         """Whether the header has a name of the slot among its words, or is one letter away from one."""
         for name in (slot, *self._schema.slot(slot).synonyms):
             key = spelling_key(name)
-            if f" {_words(name) or name} " in f" {_words(header)} ":
+            if f" {header_words(name) or name} " in f" {header_words(header)} ":
                 return True
             if len(key) >= _SHORTEST_MISSPELT and OSA.distance(key, spelling_key(header)) <= 1:
                 return True

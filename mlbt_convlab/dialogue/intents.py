@@ -53,3 +53,10 @@ class ValueRole(StrEnum):
     ASKED = "ask"
     ASIDE = "aside"
     """Mentioned in passing, or the old value in a correction."""
+    MORE = "more"
+    """An amount by which a booking's detail goes up, as in "two extra nights" or "an hour later"."""
+    LESS = "less"
+
+
+WISHES = (ValueRole.WANTED, ValueRole.EITHER, ValueRole.AT_LEAST, ValueRole.AT_MOST, ValueRole.EXACT)
+"""The roles of a value that sets its slot."""

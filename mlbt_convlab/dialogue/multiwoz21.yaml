@@ -109,6 +109,10 @@ slot_specs:
     role: identifier
     open: true
     synonyms: [venue, venue name, title]
+    display:
+      adc theatre: ADC Theatre
+      hk fusion: HK Fusion
+      pizza express Fen Ditton: Pizza Express Fen Ditton
     question_cue: the name
   department:
     type: category
@@ -207,7 +211,8 @@ lexicon:
   name_endings: [guest house, guesthouse, hotel, restaurant, bed and breakfast, lodge guest house]
   ordinary_names: [place, bridge, ask, j, cambridge lodge, riverside]
   entity_nouns: [restaurant, hotel, train, attraction, house]
-  proper_nouns: [cambridge]
+  proper_nouns: [cambridge, towninfo]
+  landmarks: [station, airport, hospital, university, library, town hall, market, stadium, harbour, port, beach]
   cue_words: [people, nights, tickets, restaurant, attraction, parking, internet, arrive, address, postcode]
   not_values: free (to (?!enter|get|visit)|park|wi|internet)|cambridge (town ?info|system)|(?<=info )cent
   reworded:

@@ -95,6 +95,16 @@ class SlotSpec:
         """Whether it is one end of a journey."""
         return self.role in (SlotRole.ORIGIN, SlotRole.DESTINATION)
 
+    @property
+    def counts_people(self) -> bool:
+        """Whether it is the size of a party."""
+        return "person" in self.units
+
+    @property
+    def counts_nights(self) -> bool:
+        """Whether it is the length of a stay."""
+        return "night" in self.units
+
     @cached_property
     def _synonym_keys(self) -> dict[str, str]:
         if self.type is SlotType.BOOLEAN:
@@ -136,7 +146,8 @@ class Lexicon:
         name_endings: Endings that speakers leave off an entity's name.
         ordinary_names: Forms of names that are too ordinary to count as a mention.
         entity_nouns: Nouns whose plural means several entities.
-        proper_nouns: Words that a reply capitalises.
+        proper_nouns: The names of the corpus's town and service. The generator never writes them.
+        landmarks: Places that every town has and no table holds.
         cue_words: Words, other than values, that a misspelt word may be corrected to.
         not_values: A pattern for phrases that only begin like a value.
         reworded: From patterns for stock phrases that no table supports, to what replaces them in training.
@@ -147,6 +158,7 @@ class Lexicon:
     ordinary_names: list[str] = field(default_factory=list)
     entity_nouns: list[str] = field(default_factory=list)
     proper_nouns: list[str] = field(default_factory=list)
+    landmarks: list[str] = field(default_factory=list)
     cue_words: list[str] = field(default_factory=list)
     not_values: str = _NEVER
     reworded: dict[str, str] = field(default_factory=dict)

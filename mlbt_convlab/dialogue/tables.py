@@ -11,13 +11,14 @@ from typing import Any
 from mlbt_convlab.dialogue.cells import CellError, cell_text, read_cell
 from mlbt_convlab.dialogue.conventions import rows_from_parts
 from mlbt_convlab.dialogue.csv_rows import csv_rows
+from mlbt_convlab.dialogue.extra_columns import ExtraColumn
 from mlbt_convlab.dialogue.headers import HeaderError, HeaderMatcher
 from mlbt_convlab.dialogue.schema import Schema, SlotRole
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.files import parse_json, read_bytes
 
 Row = dict[str, str]
-"""By slot, an entity's known values."""
+"""By slot or extra column, an entity's known values."""
 Tables = dict[str, list[Row]]
 """By domain, its entities."""
 TableSource = str | PathLike[str] | Sequence[Mapping[str, Any]]
@@ -54,7 +55,10 @@ def _as_text(rows: Mapping[int, Mapping[Any, object]], source: str) -> RawTable:
     texts: dict[int, dict[str, str]] = {number: {} for number in rows}
     for number, row in rows.items():
         for header, value in row.items():
-            texts[number][str(header)] = string_text(value) if isinstance(value, str) else cell_text(value)
+            if isinstance(value, Mapping):
+                texts[number] |= {f"{part} {header}": cell_text(cell) for part, cell in value.items()}
+            else:
+                texts[number][str(header)] = string_text(value) if isinstance(value, str) else cell_text(value)
     return RawTable(source, texts)
 
 
@@ -113,8 +117,21 @@ def _typed_rows(table: RawTable, matcher: HeaderMatcher, schema: Schema) -> list
     return rows
 
 
+def _add_extra_columns(table: RawTable, rows: list[Row], matcher: HeaderMatcher, schema: Schema, domain: str) -> None:
+    """Add the columns that hold no slot of the domain."""
+    used: set[str] = set()
+    for headers in set(map(tuple, table.rows.values())):
+        used.update(matcher.match(headers, table.cells).values())
+    for header in [header for header in table.cells if header not in used]:
+        column = ExtraColumn(header, table.cells[header], schema, domain)
+        values = {cell: column.read(cell) for cell in table.cells[header]}
+        for row, texts in zip(rows, table.rows.values(), strict=True):
+            if value := values.get(texts.get(header, "")):
+                row.setdefault(column.name, value)
+
+
 def clean_table(table: RawTable, schema: Schema, domain: str) -> list[Row]:
-    """The rows by slot, each value in its type's clean form, without other columns and unknown values."""
+    """The rows by slot or extra column, each value in its type's clean form, without the unknown values."""
     matcher = HeaderMatcher(schema, domain)
     try:
         rows = _typed_rows(table, matcher, schema)
@@ -125,6 +142,7 @@ def clean_table(table: RawTable, schema: Schema, domain: str) -> list[Row]:
     except HeaderError as error:
         raise MLBTError(f"{table.source} {error}") from None
     _check_needed(table, rows, found, schema, domain)
+    _add_extra_columns(table, rows, matcher, schema, domain)
     return rows
 
 

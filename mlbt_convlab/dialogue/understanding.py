@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mlbt_convlab.dialogue.belief import Pair
 from mlbt_convlab.dialogue.constraints import Constraint
-from mlbt_convlab.dialogue.intents import Intent, ValueRole
+from mlbt_convlab.dialogue.intents import WISHES, Intent, ValueRole
 from mlbt_convlab.dialogue.names import Mention
 from mlbt_convlab.dialogue.schema import SlotType
 
@@ -54,7 +54,7 @@ class ValueMention:
     @property
     def is_wish(self) -> bool:
         """Whether the user wants it, in any way."""
-        return self.role not in (ValueRole.NONE, ValueRole.EXCLUDED, ValueRole.ASKED, ValueRole.ASIDE)
+        return self.role in WISHES
 
 
 class InvalidValue(NamedTuple):
@@ -73,10 +73,12 @@ class Understanding:
         intents: The probability of each intent.
         wavers: Whether it has a word of hesitation or retraction. Then no intent is sure, whatever the head says.
         mentions: The values in the turn.
+        proper_names: The runs of words that the user capitalised as a name.
         domains: The domains that it calls by a noun.
         entities: The entities that it names and is about.
         candidates: The entities that a name in it could equally mean.
         unknown_name: A name in it that is in no table.
+        unoffered_domain: A domain that it wants, and that is not on offer.
         requests: The slots that it asks about, in its domain.
         constraints: By domain, its exclusions, and its bounds that differ from their slot's usual meaning.
         stated: The values that it spelt out plainly, whether they are new or not.
@@ -89,10 +91,12 @@ class Understanding:
     intents: dict[Intent, float] = field(default_factory=dict)
     wavers: bool = False
     mentions: list[ValueMention] = field(default_factory=list)
+    proper_names: list[str] = field(default_factory=list)
     domains: list[str] = field(default_factory=list)
     entities: list[Mention] = field(default_factory=list)
     candidates: list[Mention] = field(default_factory=list)
     unknown_name: str = ""
+    unoffered_domain: str = ""
     requests: list[str] = field(default_factory=list)
     constraints: dict[str, list[Constraint]] = field(default_factory=dict)
     stated: set[Pair] = field(default_factory=set)

@@ -13,7 +13,22 @@ _DIRECTION = re.compile(
 )
 _DEADLINE = re.compile(r"\b(by|before|no later than) (an? )?$")
 _LEAVING_AT = re.compile(r"\b(leav|depart)(e|es|s|ing)? (at|after) $")
+_ARRIVING_AT = re.compile(r"\b(arriv\w+|get(s|ting)? (in|there)) at $")
 _ARRIVAL = re.compile(r"arriv|\b(gets? in|by|before|for the)\b")
+
+
+def end_of_journey(draft: Draft, time: ValueMention) -> Pair | None:
+    """The slot of the turn's domain that the words around `time` call for, if they are plain."""
+    bounds, text = [(draft.domain, slot) for slot in draft.schema.bounds(draft.domain)], draft.turn.text
+    if len(bounds) != 2:
+        return None
+    (start, end), before = bounds, text[: time.start]
+    directions = list(_DIRECTION.finditer(before.rpartition(". ")[2]))
+    # A service is called by the time that it leaves, as in "the 10:40".
+    if (before.endswith("the ") and not _ARRIVAL.search(text)) or _LEAVING_AT.search(before):
+        return start
+    is_deadline = directions and not directions[-1]["start"] and _DEADLINE.search(before)
+    return end if is_deadline or _ARRIVING_AT.search(before) else None
 
 
 def ground_bounds(draft: Draft) -> None:
@@ -25,16 +40,7 @@ def ground_bounds(draft: Draft) -> None:
         return
     if len(times) != 1:
         _prefer_deadline(draft, tracked[0], times)
-        return
-    (start, end), before = bounds, draft.turn.text[: times[0].start]
-    directions = list(_DIRECTION.finditer(before.rpartition(". ")[2]))
-    meant = tracked[0]
-    # A service is called by the time that it leaves, as in "the 10:40".
-    if (before.endswith("the ") and not _ARRIVAL.search(draft.turn.text)) or _LEAVING_AT.search(before):
-        meant = start
-    elif directions and not directions[-1]["start"] and _DEADLINE.search(before):
-        meant = end
-    if meant != tracked[0]:
+    elif (meant := end_of_journey(draft, times[0])) and meant != tracked[0]:
         draft.values[meant] = new[tracked[0]]
         draft.revert(tracked[0])
 

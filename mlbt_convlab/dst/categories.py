@@ -64,7 +64,9 @@ def _add_missed_categories(draft: Draft) -> None:
     for pair, spellings in category_links(draft, draft.domain, ValueRole.WANTED).items():
         is_missed = any(mention in unused for mention in draft.evidence(pair, spellings[-1]))
         # "A hotel" names the domain more often than it names a kind.
-        if is_missed and spellings[-1] != draft.domain and pair not in draft.new_values():
+        is_a_noun = draft.schema.domain_noun(draft.domain).fullmatch(spellings[-1])
+        may_be_elsewhere = pair in draft.before and bool(set(draft.turn.domains) - {draft.domain})
+        if is_missed and not is_a_noun and not may_be_elsewhere and pair not in draft.new_values():
             draft.values[pair] = draft.spell(pair, spellings[-1])
 
 

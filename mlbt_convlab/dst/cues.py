@@ -15,14 +15,17 @@ _YES = re.compile(r"(yes|yeah|yep|sure|ok|okay|correct|go ahead|please do)(\W+(p
 _WILL_SEE_TO_IT = (
     r"(?:i|we)(?:'ll| will| can) (?:just )?(?:buy|book|reserve|sort|arrange|call|ring|check|think|let you know)"
 )
+_COMMITMENT = (
+    r"book|reserv|confirm|order|commit|cancel|chang|go ahead|do (?:it|that|any)|yet|sure|ready|decid|now|today"
+)
 _WAVERING = re.compile(
-    r"\b(?:(?:don't|dont|do not|won't|not)\b(?! (?:really )?(?:care|mind|matter|picky|have a pref|forget|familiar))"
-    r"|wait|hold (?:on|off)|hang on|might|maybe|perhaps|probably|never ?mind|ignore|scratch|unless|only if|as long as"
+    rf"\b(?:(?:(?<!why )don't|dont|do not|won't|not|haven't)(?: [\w']+){{0,3}} (?:{_COMMITMENT})\w*"
+    r"|wait|hold (?:on|off)|hang on|might|maybe|perhaps|probably|never ?mind|ignore|scratch|unless|only if"
     r"|provided|suppos\w+|thinking (?:of|about)|considering|tempted|before (?:i|we|you)"
     r"|(?<!for )(?<!just )(?<!only )(?<!and )(?<!by )(?<!'s )(?:my|our)sel(?:f|ves)(?! and| plus|, my)"
     rf"|{_WILL_SEE_TO_IT}"
     r"|let (?:me|us)(?! have| get| know| book)|(?:need|have|want) to (?:think|ask|check)"
-    r"|(?:already|last (?:time|week|year)|yesterday|ago))\b"
+    r"|already|yesterday|ago)\b"
 )
 _CUES = {
     Intent.DECLINE: re.compile(r"^(no|nope)\b"),
@@ -43,6 +46,10 @@ _SUPPORT = {
     Intent.CANCEL: re.compile(r"(?<!n't )(?<!not )(?<!dont )\bcancel\b"),
     Intent.CHANGE: re.compile(r"\b(meant|change|move|switch|instead)\b"),
 }
+_CLOSING = re.compile(
+    r"\b(that|this)('s| is| was|'ll be| (will|should|would) be) (all|everything|it)\b(?! right)|have an? \w+ day"
+)
+_COMPARING = re.compile(r"\b(cheaper|dearer|pricier|(more|less) expensive|same \w+|compare\w*)\b")
 _SLIGHT = POSSIBLE / 2
 _STEPS = {
     Intent.LATER: re.compile(r"\b(later|next|after|too early)\b"),
@@ -54,10 +61,11 @@ _QUESTION_OF_FACT = re.compile(
 _ABOUT_THE_FOCUS = re.compile(r"(and |so )?(is|are|does|do) (it|that|this|they)\b[^.!?]*\??")
 _LEFT_TO_THE_AGENT = re.compile(
     r"\b(recommend|suggest|you (pick|choose)|(pick|choose) (one|for)|surprise me|no preference|which ?ever"
-    r"|any( one| of (them|those))? (will|would|is))\b"
+    r"|any( one| of (them|those))? (will|would|is)|one of (them|those|these)|your (favou?rite|choice|pick))\b"
 )
 NEARBY = r"\b(near|close to|next to|opposite|outside|behind|not far from|walking distance \w+) (the )?"
-_INDIFFERENCE = re.compile(r"(n't|\bnot|\bno|dont) (need|fussed|bothered|care|mind|matter|preference)")
+_INDIFFERENCE = re.compile(r"(n't|\bnot|\bno|dont) (need|fussed|bothered|care|mind|matter|(have (an?y? )?)?preference)")
+_OF_A_BOOKING = re.compile(r"\b(book|reserv|ticket|seat|table|room|yes|please|get|need|put|order)")
 _ORDERED = re.compile(r"(?<!n't )(?<!not )(?<!dont )\b(book|reserve) (the )?$")
 _FOLLOW_UP = re.compile(r"(and|(and )?(what|how) about) (the )?\W*")
 _CLAUSE = re.compile(r"[^,.;!?](?:(?!\b(?:but|except|and (?=keep|leave)))[^,.;!?])*")
@@ -76,6 +84,11 @@ def is_only_a_name(unlinked: str) -> bool:
     return bool(_FOLLOW_UP.fullmatch(unlinked))
 
 
+def is_comparing(text: str) -> bool:
+    """Whether the turn has a word that weighs one entity against another."""
+    return bool(_COMPARING.search(text))
+
+
 def is_nearby(text: str) -> bool:
     """Whether the turn places one thing by another."""
     return bool(re.search(NEARBY, text))
@@ -84,6 +97,11 @@ def is_nearby(text: str) -> bool:
 def is_indifferent(text: str) -> bool:
     """Whether the user says that something does not matter to them."""
     return bool(_INDIFFERENCE.search(text))
+
+
+def speaks_of_booking(text: str) -> bool:
+    """Whether the turn has any word for a booking, or for getting one."""
+    return bool(_OF_A_BOOKING.search(text))
 
 
 def is_ordered(text: str, start: int) -> bool:
@@ -115,6 +133,8 @@ def with_cues(predicted: dict[Intent, float], text: str, has_requests: bool) -> 
         intents |= dict.fromkeys(_STEPS, 0.0) | {steps[0]: max(predicted[step] for step in _STEPS)}
     if _YES.fullmatch(text):
         intents[Intent.AGREE] = 1.0
+    if max(intents.values()) < LIKELY and _CLOSING.search(text):
+        intents[Intent.THANKS] = LIKELY
     return intents | _of_a_question(intents, text, has_requests)
 
 

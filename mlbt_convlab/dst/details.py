@@ -4,92 +4,85 @@ import re
 
 from mlbt_convlab.dialogue.belief import Pair
 from mlbt_convlab.dialogue.bookings import detail_slots, is_valid
-from mlbt_convlab.dialogue.clock import MINUTES_A_DAY, clock_time, minutes, standard_time
+from mlbt_convlab.dialogue.clock import standard_time
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
-from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, SlotRole, SlotType
-from mlbt_convlab.dialogue.understanding import POSSIBLE, SURE, InvalidValue, ValueMention
-from mlbt_convlab.dst.arithmetic import is_for_one, worked_out
+from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, SlotRole, SlotSpec, SlotType
+from mlbt_convlab.dialogue.understanding import POSSIBLE, InvalidValue, ValueMention
+from mlbt_convlab.dst.amounts import changed_by_an_amount
 from mlbt_convlab.dst.bounds import ground_bounds
 from mlbt_convlab.dst.draft import Draft
-from mlbt_convlab.dst.mentions import overlap
-
-_PARSED = (SlotType.NUMBER, SlotType.DAY, SlotType.TIME)
-_ABOUT_A_BOOKING = (Intent.ORDER, Intent.CHANGE, Intent.ENQUIRE)
-_SAME = re.compile(r"\bsame\b")
-_BEFORE_A_PARTY = re.compile(
-    r"\b(for( the| just| only)?|party of|we're|we are|make (it|that)|"
-    r"(down|up|table|party|numbers|(reduce|increase|cut)( \w+){1,2}) to) $"
+from mlbt_convlab.dst.parsed_values import (
+    ABOUT_A_BOOKING,
+    PARSED,
+    ground_stated,
+    is_detail,
+    is_taken_as,
+    slot_for,
+    take,
 )
-_OR_BEFORE, _OR_AFTER = re.compile(r"(\d|day|one|two|three) or $"), re.compile(r"( \w+)? or (\d|\w+day|two|three|four)")
+from mlbt_convlab.dst.party import described_party, is_alone
+from mlbt_convlab.dst.segments import segments
+from mlbt_convlab.dst.spare_values import doubt_if_unread, use_differing_value, use_spare_values
+from mlbt_convlab.dst.stays import described_stay
+
+_SAME = re.compile(r"\b(same|(entire|whole) (party|group)|that day)\b")
+_IN_TIME = re.compile(
+    r"\b((in|on) time|be late|(by|for|before|at|miss) (the|my|our|that) (\w+ )?(booked|booking|reserv\w+))\b"
+)
 _MOVED_TO = re.compile(r"\b(move|push|shift|bring|reschedule)\b[a-z ]* to $")
-_MORNING, _EVENING = re.compile(r"morning|breakfast"), re.compile(r"evening|tonight|afternoon|dinner")
-_HALF_A_DAY = MINUTES_A_DAY // 2
-_EARLIEST_JOURNEY, _EARLIEST_MEAL = 6 * 60, 10 * 60 + 1
-_LARGEST_PLAIN_COUNT = 20
 _LONGEST_PARAPHRASE = 5
 
 
 def ground_details(draft: Draft) -> None:
     """Check the new days, times and counts against the parsed ones, and add those that the tracker missed."""
     ground_bounds(draft)
+    derived = {}
     if draft.domain in draft.schema.tracked:
         _read_as_hour(draft)
-    derived = worked_out(draft)
-    for pair, value in draft.new_values(*_PARSED).items():
+        derived = _worked_out(draft)
+    for pair, value in draft.new_values(*PARSED).items():
         if pair not in derived:
             _ground_value(draft, pair, value)
     draft.values |= derived
-    draft.turn.doubts.update(pair for pair, value in derived.items() if not is_for_one(draft, value))
+    draft.turn.doubts.update(pair for pair, value in derived.items() if value != "1" or not is_alone(draft.turn.text))
     _note_invalid(draft)
     is_possible_order = draft.turn.probability(Intent.ORDER) >= POSSIBLE / 2 and not draft.turn.wavers
-    if (draft.turn.has(*_ABOUT_A_BOOKING, Intent.SEARCH) or is_possible_order) and not derived:
-        _use_spare_values(draft)
-        _use_differing_value(draft)
-    _doubt_if_unread(draft)
+    if draft.turn.has(*ABOUT_A_BOOKING, Intent.SEARCH) or is_possible_order:
+        for segment in segments(draft):
+            use_spare_values(segment, worked_out=[pair for pair in derived if pair[0] == segment.domain])
+        use_differing_value(draft)
+    doubt_if_unread(draft)
+    _note_confirmed(draft)
     for mention in draft.turn.mentions:
         if mention.role is ValueRole.ASKED and mention.exact:
             _note_supposed(draft, mention)
 
 
+def _worked_out(draft: Draft) -> dict[Pair, str]:
+    """The details of the turn's domain that follow from its words, and are not among them."""
+    found, turn = described_stay(draft), draft.turn
+    for slot in detail_slots(draft.schema, draft.domain) if turn.has(*ABOUT_A_BOOKING) else ():
+        pair, value = (draft.domain, slot), None
+        if turn.probability(Intent.CHANGE) >= POSSIBLE and pair in draft.before:
+            value = changed_by_an_amount(draft, pair)
+        if draft.schema.slot(slot).counts_people:
+            value = value or described_party(draft, slot)
+        if value:
+            found.setdefault(pair, value)
+    return found
+
+
 def _note_supposed(draft: Draft, mention: ValueMention) -> None:
     pair = slot_for(draft, mention)
-    if pair and _is_detail(draft, pair) and is_valid(draft.schema.slot(pair[1]), mention.value):
+    if pair and is_detail(draft, pair) and is_valid(draft.schema.slot(pair[1]), mention.value):
         draft.turn.supposed[pair] = mention.value
-
-
-def slot_for(draft: Draft, mention: ValueMention) -> Pair | None:
-    """The one slot of the turn's domain that a parsed value can be for."""
-    slots = [
-        slot for slot in draft.schema.tracked.get(draft.domain, ()) if draft.schema.slot(slot).type is mention.type
-    ]
-    if mention.type is SlotType.NUMBER:
-        slots = [slot for slot in slots if slot == mention.slot or _counts_the_party(draft, mention, slot)]
-    elif len(slots) > 1:
-        slots = [slot for slot in slots if (draft.domain, slot) in draft.before]
-    return (draft.domain, slots[0]) if mention.type in _PARSED and len(slots) == 1 else None
-
-
-def _counts_the_party(draft: Draft, mention: ValueMention, slot: str) -> bool:
-    """A number with no unit, as in "a table for 4", counts people unless another number does."""
-    is_counted = any(other.slot == slot and other.is_wish for other in draft.turn.mentions)
-    is_bare = not mention.slot and bool(_BEFORE_A_PARTY.search(draft.turn.text, 0, mention.start))
-    return is_bare and not is_counted and "person" in draft.schema.slot(slot).units
-
-
-def _is_detail(draft: Draft, pair: Pair) -> bool:
-    return pair[1] in detail_slots(draft.schema, pair[0])
-
-
-def _is_a_count(draft: Draft, mention: ValueMention) -> bool:
-    """One number is not both a count and an hour."""
-    return any(draft.evidence(pair, value) == [mention] for pair, value in draft.new_values(SlotType.NUMBER).items())
 
 
 def _evidence_and_rivals(draft: Draft, pair: Pair, value: str) -> tuple[list[ValueMention], list[ValueMention]]:
     """The mentions that support `value`, and the unused ones that `pair` could have instead."""
     spec, evidence = draft.schema.slot(pair[1]), draft.evidence(pair, value)
     if spec.type is SlotType.TIME:
-        evidence = [mention for mention in evidence if not _is_a_count(draft, mention)]
+        evidence = [mention for mention in evidence if not is_taken_as(draft, mention, SlotType.NUMBER)]
     if spec.is_bound and not evidence:
         return [], [mention for mention in draft.unused() if mention.type is SlotType.TIME]
     rivals = [mention for mention in draft.unused() if slot_for(draft, mention) == pair]
@@ -100,19 +93,19 @@ def _evidence_and_rivals(draft: Draft, pair: Pair, value: str) -> tuple[list[Val
 
 def _ground_value(draft: Draft, pair: Pair, value: str) -> None:
     spec, (evidence, rivals) = draft.schema.slot(pair[1]), _evidence_and_rivals(draft, pair, value)
-    if (_is_detail(draft, pair) or spec.type is not SlotType.NUMBER) and not is_valid(spec, value):
+    if (is_detail(draft, pair) or spec.type is not SlotType.NUMBER) and not is_valid(spec, value):
         draft.revert(pair)
     elif evidence:
-        _ground_stated(draft, pair, max(evidence, key=lambda mention: mention.is_wish))
+        ground_stated(draft, pair, max(evidence, key=lambda mention: mention.is_wish))
     elif not _is_same_as_elsewhere(draft, pair, value):
         marked = [one.value for one in draft.unused() if one.type is SlotType.TEXT]
-        has_words = "person" in spec.units and any(len(words.split()) <= _LONGEST_PARAPHRASE for words in marked)
+        has_words = spec.counts_people and any(len(words.split()) <= _LONGEST_PARAPHRASE for words in marked)
         if rivals or draft.turn.invalid or not (has_words or _is_reference(draft, pair, value)):
             draft.revert(pair)
         else:
             draft.turn.doubts.add(pair)
         for mention in rivals[-1:]:
-            _take(draft, pair, mention)
+            take(draft, pair, mention)
 
 
 def _is_reference(draft: Draft, pair: Pair, value: str) -> bool:
@@ -123,76 +116,41 @@ def _is_reference(draft: Draft, pair: Pair, value: str) -> bool:
     return value in others or bool(re.search(rf"(?<![\w:]){re.escape(value)}(?![\w:])", earlier))
 
 
-def _take(draft: Draft, pair: Pair, mention: ValueMention) -> None:
-    if is_valid(draft.schema.slot(pair[1]), mention.value) or not _is_detail(draft, pair):
-        draft.values[pair] = mention.value
-        _ground_stated(draft, pair, mention)
-
-
-def _ground_stated(draft: Draft, pair: Pair, mention: ValueMention) -> None:
-    turn, spec = draft.turn, draft.schema.slot(pair[1])
-    is_plain = mention.exact
-    if spec.type is SlotType.TIME and not (mention.exact and mention.type is SlotType.TIME):
-        is_plain = _choose_half_of_day(draft, pair, mention)
-    elif spec.type is SlotType.NUMBER:
-        is_part = any(one.type is SlotType.TEXT and overlap(one, mention) for one in turn.mentions) and not mention.slot
-        is_plain &= mention.value.isdecimal() and int(mention.value) <= _LARGEST_PLAIN_COUNT and not is_part
-    # In "move it to 8", the number could be a time as well as a count.
-    is_bare_change = mention.type is SlotType.NUMBER and not mention.slot and pair in draft.before
-    has_rival_slot = len(detail_slots(draft.schema, pair[0])) > 1
-    is_unmeant = not mention.is_wish and (pair in draft.before or mention.role is not ValueRole.NONE)
-    if not is_plain or is_unmeant or _has_alternative(turn.text, mention) or (is_bare_change and has_rival_slot):
-        turn.doubts.add(pair)
-    if spec.type is SlotType.DAY and not mention.exact and not turn.has(*_ABOUT_A_BOOKING, Intent.SEARCH):
-        draft.revert(pair)
-
-
-def _has_alternative(text: str, mention: ValueMention) -> bool:
-    """Such as "5 or 6 people"."""
-    has_or = _OR_BEFORE.search(text, 0, mention.start) or _OR_AFTER.match(text, mention.end)
-    return bool(has_or) or mention.role is ValueRole.EITHER
-
-
 def _read_as_hour(draft: Draft) -> None:
     """A booking is moved to a time, and never to a number of people, as in "move it to 8"."""
     times = [(draft.domain, slot) for slot in detail_slots(draft.schema, draft.domain)]
     times = [pair for pair in times if pair in draft.before and draft.schema.slot(pair[1]).type is SlotType.TIME]
     for mention in draft.turn.mentions if len(times) == 1 and draft.turn.has(Intent.CHANGE) else ():
-        is_bare = mention.type is SlotType.NUMBER and not mention.slot
+        is_bare = mention.type is SlotType.NUMBER and not mention.slot and mention.value.isdecimal()
         if is_bare and _MOVED_TO.search(draft.turn.text, 0, mention.start):
             for pair in draft.new_values(SlotType.NUMBER):
                 draft.revert(pair)
             draft.values[times[0]] = standard_time(mention.value)
 
 
-def _choose_half_of_day(draft: Draft, pair: Pair, mention: ValueMention) -> bool:
-    """Set a time that was given on a twelve-hour clock. Returns whether only one half of the day makes sense."""
-    spec, text = draft.schema.slot(pair[1]), draft.turn.text
-    said = minutes(standard_time(mention.value)) or 0
-    if mention.type is SlotType.NUMBER and int(mention.value) > 12:
-        return True
-    morning = said % _HALF_A_DAY
-    if _MORNING.search(text) or _EVENING.search(text):
-        is_afternoon, is_plain = not _MORNING.search(text), True
-    elif (old := minutes(draft.before.get(pair, ""))) is not None and _is_detail(draft, pair):
-        is_afternoon, is_plain = abs(morning + _HALF_A_DAY - old) < abs(morning - old), True
-    elif spec.earliest:
-        is_afternoon, is_plain = morning < _EARLIEST_MEAL, morning < (minutes(spec.earliest) or 0)
-    elif said >= _HALF_A_DAY or mention.type is SlotType.NUMBER:
-        is_afternoon, is_plain = said >= _HALF_A_DAY, False
-    else:
-        return morning >= _EARLIEST_JOURNEY
-    draft.values[pair] = clock_time(morning + _HALF_A_DAY if is_afternoon else morning)
-    return is_plain
-
-
 def _is_same_as_elsewhere(draft: Draft, pair: Pair, value: str) -> bool:
-    """Whether the user said "the same", and the other domains have just this one value of the kind."""
+    """Whether the user points to another booking's value, with "the same" or "in time", and there is just one."""
+    if draft.schema.slot(pair[1]).role is SlotRole.END:
+        times = {one for (_, slot), one in draft.before.items() if _is_booked_time(draft.schema.slot(slot))}
+        return times == {value} and bool(_IN_TIME.search(draft.turn.text))
     kind = pair[1].removeprefix(BOOKING_PREFIX)
     others = {
         one for other, one in draft.before.items() if other != pair and other[1].removeprefix(BOOKING_PREFIX) == kind
     }
     return others == {value} and bool(_SAME.search(draft.turn.text))
+
+
+def _is_booked_time(spec: SlotSpec) -> bool:
+    return spec.type is SlotType.TIME and spec.role is SlotRole.DETAIL
+
+
+def _note_confirmed(draft: Draft) -> None:
+    """A value that was only implied is stated once the user points to it."""
+    own = draft.state.domains.get(draft.domain)
+    for slot in own.doubtful if own and draft.turn.has(Intent.ORDER) and not draft.state.standing(draft.domain) else ():
+        pair = draft.domain, slot
+        if pair in draft.values and _is_same_as_elsewhere(draft, pair, draft.values[pair]):
+            draft.turn.stated.add(pair)
 
 
 def _note_invalid(draft: Draft) -> None:
@@ -212,48 +170,3 @@ def _may_hold(draft: Draft, slot: str, mention: ValueMention) -> bool:
         is_count = spec.type is SlotType.NUMBER and spec.role is SlotRole.DETAIL
         return is_count and (mention.slot == slot or (is_bare and len(mention.value) < 4))
     return mention.type is SlotType.TIME and spec.type is SlotType.TIME
-
-
-def _use_spare_values(draft: Draft) -> None:
-    """A wanted value that no slot holds fills its slot. If it cannot, the whole order is in doubt."""
-    turn, unused = draft.turn, draft.unused()
-    invalid = [value.words for value in turn.invalid]
-    parsed = [one for one in turn.mentions if one.type in _PARSED and one.is_wish and one.value not in invalid]
-    pairs = [slot_for(draft, mention) for mention in parsed]
-    for mention, pair in zip(parsed, pairs, strict=True):
-        is_spare = mention in unused or (pair and pair not in draft.values and not _is_an_hour(draft, mention))
-        if not is_spare:
-            continue
-        if pair and pair not in draft.new_values() and mention.role in (ValueRole.WANTED, ValueRole.EXACT):
-            _take(draft, pair, mention)
-            is_only_one = pairs.count(pair) == 1 and pair not in draft.before
-            if mention.confidence < SURE and not is_only_one:
-                turn.doubts.add(pair)
-        elif mention.confidence >= SURE:
-            turn.doubts.update(pair for pair in draft.new_values() if _is_detail(draft, pair))
-
-
-def _use_differing_value(draft: Draft) -> None:
-    """A change that names just one value that the booking lacks is read back as a change to that value."""
-    if not draft.turn.has(Intent.CHANGE) or draft.new_values():
-        return
-    differing = {}
-    for mention in draft.turn.mentions:
-        pair = slot_for(draft, mention)
-        if pair and draft.before.get(pair, mention.value) != mention.value and mention.role is not ValueRole.EXCLUDED:
-            differing[pair, mention.value] = mention
-    if len(differing) == 1:
-        ((pair, _), mention), *_ = differing.items()
-        _take(draft, pair, mention)
-        draft.turn.doubts.add(pair)
-
-
-def _doubt_if_unread(draft: Draft) -> None:
-    """Wanted words with a figure in them that nothing could read may have been meant as a detail."""
-    unread = [one for one in draft.unused() if one.type is SlotType.TEXT and any(map(str.isdigit, one.value))]
-    if any(not any(other.type in _PARSED and overlap(one, other) for other in draft.turn.mentions) for one in unread):
-        draft.turn.doubts.update(pair for pair in draft.new_values() if _is_detail(draft, pair))
-
-
-def _is_an_hour(draft: Draft, mention: ValueMention) -> bool:
-    return any(mention in draft.evidence(pair, value) for pair, value in draft.new_values(SlotType.TIME).items())

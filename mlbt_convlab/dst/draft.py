@@ -20,7 +20,8 @@ class Draft:
         database: The tables in use.
         state: The dialogue before the turn.
         before: Its values.
-        values: The values after the turn.
+        predicted: The tracker's values after the turn.
+        values: The grounded values after the turn.
         domain: The turn's domain.
         turn: What is understood of it so far.
         spell: Gives a value its usual spelling for a pair.
@@ -29,6 +30,7 @@ class Draft:
     database: Database
     state: DialogueState
     before: dict[Pair, str]
+    predicted: dict[Pair, str]
     values: dict[Pair, str]
     domain: str
     turn: Understanding
@@ -71,7 +73,8 @@ class Draft:
         """Whether the turn, an earlier utterance or an earlier value has the words of `value`."""
         key = spelling_key(self.schema.lexicon.without_ending(value))
         texts = [self.turn.text, *reversed(self.state.utterances), *self.before.values(), *self.state.offered.values()]
-        return any(key in spelling_key(text) for text in texts)
+        listed = spelling_key(self.schema.lexicon.without_ending(self.database.listed_name(value)))
+        return any(key in said or listed in said for said in map(spelling_key, texts))
 
     def _spells(self, mention: ValueMention, pair: Pair, value: str) -> bool:
         _, slot = pair
@@ -89,7 +92,7 @@ class Draft:
 
 
 def _same_clock_face(mention: ValueMention, value: str) -> bool:
-    is_hour = mention.type is SlotType.NUMBER and not mention.slot
+    is_hour = mention.type is SlotType.NUMBER and not mention.slot and mention.value.isdecimal()
     if not is_hour and mention.type is not SlotType.TIME:
         return False
     said, meant = minutes(standard_time(mention.value)), minutes(value)

@@ -1,6 +1,7 @@
 """Grounding names. A name that matches an entity is that entity, and one that matches none is never another."""
 
 import re
+from dataclasses import replace
 
 from rapidfuzz import fuzz
 
@@ -41,13 +42,23 @@ def ground_entities(draft: Draft) -> None:
             draft.turn.candidates = entities
         else:
             draft.turn.unknown_name = mention.value.removeprefix("the ")
-        domain = entities[0].domain if entities else _domain_of_unknown(draft, list(tracked))
+        domain = entities[0].domain if entities else _domain_of_unknown(draft, mention, list(tracked))
         if domain not in domains and NAME in draft.schema.tracked.get(domain, ()):
             _set_name(draft, domain, mention, entities, tracked.get(domain, ""))
         domains.add(domain)
-    has_own_news = any(domain == draft.domain for domain, _ in draft.new_values())
-    if domains and draft.domain not in domains and not has_own_news:
-        draft.domain = min(domains)
+    if domains and draft.domain not in domains:
+        _follow_named_domain(draft, min(domains))
+
+
+def _follow_named_domain(draft: Draft, domain: str) -> None:
+    """Booking details alone do not keep a turn in a domain that it never speaks of."""
+    news = [pair for pair in draft.new_values() if pair[0] == draft.domain]
+    are_details = all(draft.schema.slot(slot).role is SlotRole.DETAIL for _, slot in news)
+    is_unspoken = draft.domain not in draft.turn.domains and draft.domain != draft.state.domain
+    if not news or (are_details and is_unspoken and draft.schema.receipt_slots(domain)):
+        for pair in news:
+            draft.revert(pair)
+        draft.domain = domain
 
 
 def _is_overtaken(draft: Draft, domain: str) -> bool:
@@ -64,8 +75,10 @@ def _is_no_name(draft: Draft, words: str) -> bool:
     return bool(_PERSONAL.match(words)) and not is_linked and words in draft.turn.text
 
 
-def _domain_of_unknown(draft: Draft, tracked: list[str]) -> str:
+def _domain_of_unknown(draft: Draft, mention: ValueMention, tracked: list[str]) -> str:
     with_names = [domain for domain, slot in draft.schema.pairs if slot == NAME]
+    if mention.type is SlotType.CODE:
+        with_names = [domain for domain, slots in draft.schema.slots.items() if mention.slot in slots]
     ranked = [*draft.turn.domains, *tracked, draft.domain, *with_names]
     return next((domain for domain in ranked if domain in with_names), draft.domain)
 
@@ -116,6 +129,7 @@ def _name_mentions(draft: Draft, tracked: list[str]) -> list[ValueMention]:
     unlinked = [one for one in _unlinked_names(draft, tracked) if _is_another_name(draft, one, links)]
     unlinked = [one for one in unlinked if not _is_no_name(draft, one.value) and _is_beside(turn.text, one, links)]
     links = [one for one in links if not any(overlap(one, other) for other in unlinked)]
+    unlinked += [one for one in turn.mentions if one.type is SlotType.CODE and one.is_wish and not one.targets]
     meant = [one for one in links if one.is_wish or one.role is ValueRole.ASKED or _is_tracked(one, tracked)]
     named = sorted(meant + unlinked, key=lambda mention: mention.start) or _owner_of_request(draft, links)
     if turn.has(Intent.SEARCH) or len(named) > 1 or set(turn.domains) - {draft.domain}:
@@ -170,7 +184,7 @@ def _unlinked_names(draft: Draft, tracked: list[str]) -> list[ValueMention]:
         if start >= 0:
             copied = ValueMention(start=start, end=start + len(name), type=SlotType.TEXT, value=name, exact=False)
             wider = [one for one in marked if one.start <= start and one.end >= copied.end and one.confidence >= SURE]
-            found.append(wider[0] if wider else copied)
+            found.append(_trimmed(draft, wider[0] if wider else copied))
         else:
             found += [one for one in marked if fuzz.partial_ratio(one.value, name) >= _ALIKE][:1]
     is_about_one = bool(draft.turn.requests) or draft.turn.has(*_ABOUT_AN_ENTITY)
@@ -183,6 +197,17 @@ def _unlinked_names(draft: Draft, tracked: list[str]) -> list[ValueMention]:
         proper = [one for one in marked if one.is_capitalised]
         found += [one for one in proper if not _is_a_place(draft, one) and not _is_a_slot(draft, one)]
     return [one for at, one in enumerate(found) if not any(overlap(one, other) for other in found[:at])]
+
+
+def _trimmed(draft: Draft, name: ValueMention) -> ValueMention:
+    """`name` without what comes before it: a noun for its domain, or words that the user left uncapitalised."""
+    words = name.value
+    for proper in draft.turn.proper_names:
+        words = proper if words.endswith(f" {proper}") and not words.startswith("the ") else words
+    noun, _, rest = words.partition(" ")
+    if noun in draft.schema.domains and " " in rest:
+        words = rest
+    return replace(name, start=name.end - len(words), value=words)
 
 
 def _has_linked_name(draft: Draft) -> bool:

@@ -1,5 +1,6 @@
 """Grounding: a value enters the state only with evidence, and only as what the user meant by it."""
 
+import re
 from dataclasses import replace
 
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
@@ -14,6 +15,7 @@ from mlbt_convlab.dst.places import ground_places
 from mlbt_convlab.dst.refinements import add_bounds, add_exclusions
 from mlbt_convlab.dst.retargeting import follow_change_of_booking
 
+_YES_OR_NO_QUESTION = re.compile(r"(is|does|has) (?!there)")
 _CHANGE_NOTHING = (Intent.CHAT, Intent.CANCEL, Intent.RECAP, Intent.REPEAT, Intent.HELP, Intent.UNKNOWN)
 
 
@@ -27,6 +29,7 @@ def ground(draft: Draft) -> None:
         }
         draft.before, draft.values = {}, said
     _read_as_question(draft)
+    _read_as_question_about_a_name(draft)
     follow_change_of_booking(draft)
     follow_corrections(draft)
     _drop_unmeant(draft)
@@ -49,6 +52,17 @@ def _read_as_question(draft: Draft) -> None:
                 turn.mentions[at] = replace(one, role=ValueRole.ASKED, confidence=CLEAR)
 
 
+def _read_as_question_about_a_name(draft: Draft) -> None:
+    """In "is the Ashley a four-star?", the value is what the user asks about, and no wish."""
+    turn = draft.turn
+    has_name = any(one.is_wish and any(target.slot == NAME for target in one.targets) for one in turn.mentions)
+    for at, one in enumerate(turn.mentions) if has_name and _YES_OR_NO_QUESTION.match(turn.text) else ():
+        slots = {one.slot, *(target.slot for target in one.targets)} - {NAME}
+        if one.role is ValueRole.WANTED and slots & set(turn.requests):
+            turn.mentions[at] = replace(one, role=ValueRole.ASKED, confidence=CLEAR)
+            turn.intents |= {Intent.CHECK: 1.0, Intent.SEARCH: 0.0}
+
+
 def _note_stated(draft: Draft) -> None:
     domains = {draft.domain, *(domain for domain, _ in draft.new_values())}
     for pair, value in draft.values.items():
@@ -66,6 +80,8 @@ def _is_unmeant(draft: Draft, mention: ValueMention, slot: str, value: str) -> b
         return False
     if mention.type is SlotType.BOOLEAN and value != "yes":
         return mention.role is ValueRole.ASKED
+    if mention.role in (ValueRole.MORE, ValueRole.LESS):
+        return draft.turn.has(Intent.CHANGE)
     return mention.role in (ValueRole.ASIDE, ValueRole.EXCLUDED) or (mention.role is ValueRole.ASKED and slot != NAME)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mlbt_convlab.dialogue.clock import COUNT_CUES, NUMBER_WORDS
 from mlbt_convlab.dialogue.intents import ValueRole
-from mlbt_convlab.dialogue.schema import Schema, SlotType
+from mlbt_convlab.dialogue.schema import Schema, SlotRole, SlotType
 from mlbt_convlab.dialogue.text import DAYS
 from mlbt_convlab.dialogue.understanding import LIKELY, SURE, ValueMention
 from mlbt_convlab.dst.cues import is_ordered
@@ -18,7 +18,6 @@ from mlbt_convlab.dst.linking import Link
 from mlbt_convlab.dst.utterance import Utterance
 
 Span = tuple[int, int]
-_ROLES = list(ValueRole)
 _TIME = re.compile(r"(?<![\w:])\d{1,2}:\d\d(?![\d:])|\b(?:1[3-9]|[2-9]\d) ?[ap]m\b")
 _DAY = re.compile(rf"\b({'|'.join(DAYS)})s?\b")
 _NUMBER = re.compile(
@@ -40,10 +39,12 @@ class TokenRoles:
     """The role head's view of a turn.
 
     Attributes:
+        roles: The head's classes.
         spans: The characters of each token.
-        probabilities: `[tokens, value roles]`.
+        probabilities: `[tokens, roles]`.
     """
 
+    roles: Sequence[ValueRole]
     spans: Sequence[Span]
     probabilities: NDArray[Any]
 
@@ -53,11 +54,15 @@ class TokenRoles:
         if not rows:
             return mention
         mean = self.probabilities[rows].mean(0)
-        return replace(mention, role=_ROLES[mean.argmax()], confidence=float(mean.max()))
+        role = self.roles[mean.argmax()]
+        # A code, such as a service's number, is always a value.
+        if mention.type is SlotType.CODE and role is ValueRole.NONE:
+            return mention
+        return replace(mention, role=role, confidence=float(mean.max()))
 
     def marked(self, text: str) -> Iterator[Span]:
         """The runs of whole words in `text` that are likely to be a value."""
-        is_value = self.probabilities[:, _ROLES.index(ValueRole.NONE)] < LIKELY
+        is_value = self.probabilities[:, self.roles.index(ValueRole.NONE)] < LIKELY
         edges = np.flatnonzero(np.diff(is_value, prepend=False, append=False)).reshape(-1, 2)
         for first, after in edges.tolist():
             start, end = self.spans[first][0], self.spans[after - 1][1]
@@ -83,6 +88,11 @@ class MentionFinder:
             slot: re.compile(rf"[ -]?(?:(?:{_MODIFIER}) )?(?:{'|'.join(spec.units)})s?\b")
             for slot, spec in schema.slot_specs.items()
             if spec.units
+        }
+        self._codes = {
+            slot: re.compile(spec.value_pattern)
+            for slot, spec in schema.slot_specs.items()
+            if spec.role is SlotRole.IDENTIFIER and spec.value_pattern
         }
         self._amenities = {
             slot: re.compile(rf"\b(?:free )?(?:{cue.replace(' - ', '[ -]')})\b")
@@ -111,21 +121,27 @@ class MentionFinder:
 
     def _parsed(self, utterance: Utterance) -> Iterator[ValueMention]:
         text = utterance.text
+        for slot, pattern in self._codes.items():
+            for found in pattern.finditer(text):
+                yield ValueMention(start=found.start(), end=found.end(), type=SlotType.CODE, value=found[0], slot=slot)
         for found in _TIME.finditer(text):
             exact = found[0] not in utterance.twelve_hour_times
             yield ValueMention(start=found.start(), end=found.end(), type=SlotType.TIME, value=found[0], exact=exact)
         for found in _DAY.finditer(text):
             exact = found[1] not in utterance.derived_days
             yield ValueMention(start=found.start(), end=found.end(), type=SlotType.DAY, value=found[1], exact=exact)
+        yield from self._numbers(text)
+        for slot, cue in self._amenities.items():
+            for found in cue.finditer(text):
+                yield ValueMention(start=found.start(), end=found.end(), type=SlotType.BOOLEAN, value="yes", slot=slot)
+
+    def _numbers(self, text: str) -> Iterator[ValueMention]:
         for found in _NUMBER.finditer(text):
             sign = "" if found[0] == found[1] else "-"
             number = f"{sign}{NUMBER_WORDS.get(found[1], found[1])}"
             unit = next((slot for slot, cue in self._units.items() if cue.match(text, found.end())), "")
             if unit or not (found[0] == "one" and _BEFORE_A_PRONOUN.search(text, 0, found.start())):
                 yield ValueMention(start=found.start(), end=found.end(), type=SlotType.NUMBER, value=number, slot=unit)
-        for slot, cue in self._amenities.items():
-            for found in cue.finditer(text):
-                yield ValueMention(start=found.start(), end=found.end(), type=SlotType.BOOLEAN, value="yes", slot=slot)
 
 
 def _with_roles(found: list[ValueMention], text: str, roles: TokenRoles) -> list[ValueMention]:

@@ -16,8 +16,8 @@ _OTHER_END = {SlotRole.ORIGIN: SlotRole.DESTINATION, SlotRole.DESTINATION: SlotR
 _DETERMINER = r"(?:(?:the|my|our|that|this) )*"
 _PRONOUNS = ("there", "here", "it", "me", "us", "place", "one")
 _PREPOSITIONS = {
-    SlotRole.ORIGIN: r"\b(?:from|leav\w+|depart\w*|(?:up|collect \w+) (?:at|outside))",
-    SlotRole.DESTINATION: r"\b(?:to|into|reach\w*|(?:arriv\w+|off|be|get|drop \w+) (?:at|in))",
+    SlotRole.ORIGIN: r"\b(?:from|leav\w+|depart\w*|(?:up|collect \w+|meet \w+) (?:at|outside))",
+    SlotRole.DESTINATION: r"\b(?:to|into|reach\w*|arriv\w+|(?:arriv\w+|off|be|get|drop \w+) (?:at|in))",
 }
 
 
@@ -38,6 +38,7 @@ def _ground_journey(draft: Draft) -> None:
     _fill_asked_slot_only(draft, places)
     if not draft.turn.has(Intent.CHAT, Intent.CANCEL, Intent.RECAP, Intent.UNKNOWN):
         _follow_prepositions(draft, places)
+        _keep_ends_apart(draft, places)
     _answer_with_a_venue(draft, places)
     if draft.turn.has(Intent.RETURN):
         _turn_round(draft, *places)
@@ -186,10 +187,40 @@ def _follow_prepositions(draft: Draft, places: list[Pair]) -> None:
             continue
         if len(said) == 1 and (is_on_demand or said[0].role is ValueRole.WANTED):
             draft.values[pair] = _spelling(draft, pair, said[0])
-        elif is_on_demand and (name := _referred_to(draft, role)) and fuzz.partial_ratio(name, value) < _SAME:
+        elif is_on_demand and (name := _referred_to(draft, role)) and not _is_same_place(name, value):
             draft.values[pair] = draft.spell(pair, name.removeprefix("the "))
+        elif is_on_demand and not is_set and (landmark := _landmark(draft, role)):
+            draft.values[pair] = landmark
         elif is_swapped:
             draft.revert(pair)
+
+
+def _landmark(draft: Draft, role: SlotRole) -> str | None:
+    """A place that every town has and no table holds, as in "to the station"."""
+    landmarks = "|".join(map(re.escape, draft.schema.lexicon.landmarks))
+    found = re.search(rf"{_PREPOSITIONS[role]} (the (?:\w+ )?(?:{landmarks}))\b", draft.turn.text)
+    return found[1] if found and landmarks else None
+
+
+def _keep_ends_apart(draft: Draft, places: list[Pair]) -> None:
+    """A journey has two places. If the words fix one end at the place that the other has, that other is wrong."""
+    origin, destination = (draft.values.get(pair, "") for pair in places)
+    if not origin or fuzz.ratio(origin, destination) < _SAME or not draft.schema.domain(draft.domain).on_demand:
+        return
+    fixed = [pair for pair in places if _is_pointed_to(draft, pair) or _is_said_at_its_end(draft, pair)]
+    if len(fixed) != 1:
+        return
+    (other,) = set(places) - set(fixed)
+    left = [name for name in venues(draft).values() if not _is_same_place(name, origin)]
+    displaced = [name for name in [draft.predicted.get(fixed[0], "")] if name and not _is_same_place(name, origin)]
+    del draft.values[other]
+    if displaced or len(left) == 1:
+        draft.values[other] = draft.spell(other, (displaced or left)[0].removeprefix("the "))
+
+
+def _is_said_at_its_end(draft: Draft, pair: Pair) -> bool:
+    role = draft.schema.slot(pair[1]).role
+    return any(_said_as(draft, role, re.escape(one.value)) for one in draft.evidence(pair, draft.values[pair]))
 
 
 def _turn_round(draft: Draft, origin: Pair, destination: Pair) -> None:
@@ -206,9 +237,6 @@ def _turn_round(draft: Draft, origin: Pair, destination: Pair) -> None:
 
 def _referred_to(draft: Draft, role: SlotRole) -> str | None:
     """The venue that "from the hotel" or "to the museum" means."""
-    there = r"\bfrom there\b" if role is SlotRole.ORIGIN else rf"\b(?:{draft.domain}|cab|get|go|ride|me|us|to) there\b"
-    if re.search(there, draft.turn.text) and (name := venues(draft).get(draft.state.domain)):
-        return name
     for domain, name in ({domain: domain for domain in _nameless(draft)} | venues(draft)).items():
         kinds = [
             draft.before.get((domain, slot), domain) for slot in draft.schema.slots_with_role(domain, SlotRole.KIND)
@@ -216,19 +244,32 @@ def _referred_to(draft: Draft, role: SlotRole) -> str | None:
         nouns = [domain, name.split()[-1], *kinds, *draft.schema.domain(domain).nouns]
         if _said_as(draft, role, "|".join(map(re.escape, nouns))):
             return name
-    return None
+    there = r"\bfrom there\b" if role is SlotRole.ORIGIN else rf"\b(?:{draft.domain}|cab|get|go|ride|me|us|to) there\b"
+    return venues(draft).get(draft.state.domain) if re.search(there, draft.turn.text) else None
 
 
 def _check_references(draft: Draft, places: list[Pair]) -> None:
-    """A place that the user did not spell is in doubt, unless a noun points to it or the other end leaves only it."""
-    implied = [pair for pair in places if pair in draft.new_values() and not _is_spelt(draft, pair)]
-    unclear = [pair for pair in implied if not _referred_to(draft, draft.schema.slot(pair[1]).role)]
-    others = [draft.values.get(pair, "") for pair in places if pair not in unclear]
-    left = [
-        name for name in venues(draft).values() if not any(fuzz.partial_ratio(name, one) >= _SAME for one in others)
-    ]
+    """A place that the user did not spell is in doubt, until a noun points to it or the other end leaves only it."""
+    own, values = draft.state.domains.get(draft.domain), draft.values
+    implied = [pair for pair in places if pair in draft.new_values() or (own and pair[1] in own.doubtful)]
+    implied = [pair for pair in implied if pair in values and not _is_spelt(draft, pair)]
+    unclear = [pair for pair in implied if not _is_pointed_to(draft, pair)]
+    others = [values.get(pair, "") for pair in places if pair not in unclear]
+    left = [name for name in venues(draft).values() if not any(_is_same_place(name, one) for one in others)]
     if len(unclear) > 1 or len(left) > 1:
-        draft.turn.doubts.update(unclear)
+        draft.turn.doubts.update(pair for pair in unclear if pair in draft.new_values())
+        implied = [pair for pair in implied if pair not in unclear]
+    if any(_is_pointed_to(draft, pair) or (pair in values and _is_spelt(draft, pair)) for pair in places):
+        draft.turn.stated.update(implied if draft.turn.has(Intent.ORDER) else ())
+
+
+def _is_same_place(one: str, other: str) -> bool:
+    return fuzz.partial_ratio(spelling_key(one), spelling_key(other)) >= _SAME
+
+
+def _is_pointed_to(draft: Draft, pair: Pair) -> bool:
+    name = _referred_to(draft, draft.schema.slot(pair[1]).role)
+    return name is not None and _is_same_place(name, draft.values.get(pair, ""))
 
 
 def _is_spelt(draft: Draft, pair: Pair) -> bool:

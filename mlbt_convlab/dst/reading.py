@@ -55,10 +55,9 @@ class TurnReader:
         self._gate = spec.config.network.gate
         self._decode_all = decode_all or self._gate == "none"
         self._max_tokens = spec.config.decoding.max_value_tokens
-        self._act_labels, self._intent_labels = (
-            sequence.user_act_labels(spec.schema),
-            sequence.intent_labels(spec.schema),
-        )
+        self._act_labels = sequence.user_act_labels(spec.schema)
+        self._intent_labels = sequence.intent_labels(spec.schema)
+        self._roles = spec.vocabulary.value_roles
         self._no_gate = np.zeros((len(self._schema.pairs), sequence.DECODE + 1), np.float32)
 
     def read(
@@ -130,7 +129,8 @@ class TurnReader:
         if output.intents is not None and output.roles is not None:
             probabilities = (1 + np.tanh(output.intents[row] / 2)) / 2
             intents = dict(zip(self._intent_labels, probabilities.tolist(), strict=True))
-            roles = TokenRoles(list(encoded.user_spans.values()), _softmax(output.roles[row, list(encoded.user_spans)]))
+            spans = encoded.user_spans
+            roles = TokenRoles(self._roles, list(spans.values()), _softmax(output.roles[row, list(spans)]))
         return Prediction(
             values=values,
             acts=acts + [DialogueAct(REQUEST, *pair, "?") for pair in requested],

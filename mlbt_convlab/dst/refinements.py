@@ -3,8 +3,9 @@
 import re
 
 from mlbt_convlab.dialogue.belief import DONTCARE, Pair
+from mlbt_convlab.dialogue.clock import clock_time, minutes
 from mlbt_convlab.dialogue.constraints import Constraint, Operator, default_operator
-from mlbt_convlab.dialogue.intents import ValueRole
+from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotSpec, SlotType
 from mlbt_convlab.dialogue.understanding import CLEAR, ValueMention
 from mlbt_convlab.dst.categories import category_links
@@ -26,6 +27,15 @@ _BEFORE_A_TIME = {
     Operator.AT_LEAST: re.compile(r"((?<!not )after|no earlier than|not before) $"),
     Operator.ONE_OF: re.compile(r"\bthe $"),
 }
+_AROUND_AN_AMOUNT = {
+    Operator.AT_LEAST: re.compile(
+        r"\b(at least|minimum( of)?|no (less|fewer) than) (an? )?_|_ ?(\+|-?\w* (or|and) (more|up|above|better|higher))"
+    ),
+    Operator.AT_MOST: re.compile(
+        r"\b(at most|up to|no more than) (an? )?_|_ ?-?\w* (or (less|fewer|lower|cheaper)|at most)"
+    ),
+}
+_STRICT = {(Operator.AT_MOST, "before"): -1, (Operator.AT_LEAST, "after"): 1}
 
 
 def _excluded_values(draft: Draft) -> dict[Pair, list[str]]:
@@ -63,7 +73,17 @@ def _operator(draft: Draft, spec: SlotSpec, mention: ValueMention) -> Operator |
     if operator and (not spec.is_bound or _SUPPORT[operator].search(draft.turn.text)):
         return operator
     before = draft.turn.text[: mention.start]
-    return next((one for one, cue in _BEFORE_A_TIME.items() if spec.is_bound and cue.search(before)), None)
+    if not spec.is_bound:
+        around = f"{before}_{draft.turn.text[mention.end :]}"
+        return next((one for one, cue in _AROUND_AN_AMOUNT.items() if cue.search(around)), None)
+    return next((one for one, cue in _BEFORE_A_TIME.items() if cue.search(before)), None)
+
+
+def _strict(draft: Draft, mention: ValueMention, operator: Operator, value: str) -> str:
+    """A journey at 09:00 does not leave "before 9"."""
+    step = _STRICT.get((operator, draft.turn.text[: mention.start].rstrip().rpartition(" ")[2]), 0)
+    time = minutes(value)
+    return value if time is None or not step else clock_time(time + step)
 
 
 def add_bounds(draft: Draft) -> None:
@@ -75,5 +95,9 @@ def add_bounds(draft: Draft) -> None:
             continue
         for mention in draft.evidence((domain, slot), value)[-1:]:
             operator = _operator(draft, spec, mention)
-            if operator not in (None, default_operator(draft.schema, slot)):
-                draft.constrain(domain, Constraint(slot, operator or Operator.ONE_OF, (value,)))
+            if operator and operator is not default_operator(draft.schema, slot):
+                draft.constrain(domain, Constraint(slot, operator, (_strict(draft, mention, operator, value),)))
+            # A journey that the user picks by its time leaves the bound that they searched with.
+            was_kept = draft.predicted.get((domain, slot), "") == draft.before.get((domain, slot))
+            if operator is Operator.ONE_OF and was_kept and not draft.turn.has(Intent.CHANGE):
+                draft.revert((domain, slot))

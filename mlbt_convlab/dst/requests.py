@@ -6,11 +6,15 @@ from mlbt_convlab.dialogue.acts import REQUEST, DialogueAct
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import Schema
 from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE
+from mlbt_convlab.dst.columns import follow_extra_columns
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.reading import Prediction
 from mlbt_convlab.model.sequence import request_label
 
 _SEVERAL = re.compile(r"\b(both|each|and|too|also|as well)\b")
+_ANOTHER_SUBJECT = re.compile(
+    r"(\W*\b(and|what about|how about|same|for|of|the|oops|sorry|no|not|oh|i meant?|actually|then|please)\b)*\W*"
+)
 _COSTS_NOTHING = re.compile(r"(?<![\w-])(?<!step )(?<!gluten )(?<!smoke )free( to \w+( in)?| entry)?\W*$")
 
 
@@ -36,10 +40,22 @@ def own_slot(schema: Schema, domain: str, slot: str) -> str:
     return next((one for one in own if names & {one, *schema.slot(one).synonyms}), slot)
 
 
+def _repeated_requests(draft: Draft) -> list[str]:
+    """A turn that only puts another name in the place of the last one asks the last question again."""
+    turn, rest = draft.turn, draft.turn.text
+    for mention in turn.mentions:
+        rest = rest.replace(mention.value, "")
+    if not turn.entities or not _ANOTHER_SUBJECT.fullmatch(rest) or draft.state.proposal:
+        return []
+    asked = [act.slot for act in draft.state.user_acts if act.intent == REQUEST]
+    return [slot for slot in asked if slot not in draft.schema.receipt_slots(draft.domain)]
+
+
 def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:
     """Set the turn's requests, and return them as acts. Those for another domain stay there unless it names a venue."""
     turn, domain, schema = draft.turn, draft.domain, draft.schema
     elsewhere = [act for act in prediction.acts if act.intent == REQUEST and act.domain != domain]
+    elsewhere = [act for act in elsewhere if act.domain in draft.database.domains]
     if domain != prediction.domain or turn.has(Intent.UNKNOWN, Intent.CHAT) or (turn.entities and not turn.domains):
         elsewhere = []
     own = {act.slot for act in prediction.acts if act.intent == REQUEST and act.domain == domain}
@@ -53,6 +69,8 @@ def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:
     is_open = turn.has(Intent.CHECK) and not (slots or turn.has(Intent.UNKNOWN) or schema.receipt_slots(domain))
     if is_open and _COSTS_NOTHING.search(turn.text) and (price := schema.price_slot(domain)):
         slots.append(price)
+    slots = slots or _repeated_requests(draft)
     turn.requests = list(dict.fromkeys(own_slot(schema, domain, slot) for slot in slots))
+    follow_extra_columns(draft)
     acts = [DialogueAct(REQUEST, domain, slot, "?") for slot in turn.requests if slot in schema.slots[domain]]
     return elsewhere + acts

@@ -8,9 +8,13 @@ from rapidfuzz import fuzz, process
 
 from mlbt_convlab.dialogue.belief import DONTCARE, Pair, is_specific
 from mlbt_convlab.dialogue.clock import MINUTES_A_DAY, clock_time, minutes, standard_time
+from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.names import close_spelling
 from mlbt_convlab.dialogue.schema import NAME, Schema, SlotSpec, SlotType
 from mlbt_convlab.dialogue.text import DAYS
+
+Spellings = Mapping[str, Mapping[str, Sequence[str]]]
+"""By domain and slot, the spellings of its values, commonest first."""
 
 _ONE_O_CLOCK = 60
 _LIKE_A_DAY = 75
@@ -32,16 +36,27 @@ def _spell_time(spec: SlotSpec, value: str) -> str:
     return value
 
 
+def held_values(values: Spellings, database: Database) -> Spellings:
+    """`values` without the names that the tables lack, so that no name is corrected to another town's."""
+    held: dict[str, dict[str, Sequence[str]]] = {domain: dict(slots) for domain, slots in values.items()}
+    for domain, slots in held.items():
+        for slot, spellings in slots.items():
+            spec, column = database.schema.slot(slot), database.columns.get(domain, {}).get(slot)
+            if spec.type is SlotType.NAME:
+                slots[slot] = [value for value in spellings if column and spec.key(value) in column.rows]
+    return held
+
+
 class Speller:
     """Knows the usual spelling of each slot's values."""
 
     def __init__(
         self,
         schema: Schema,
-        values: Mapping[str, Mapping[str, Sequence[str]]],
+        values: Spellings,
         is_word: Callable[[str], bool],
     ) -> None:
-        """`values` are the spellings by domain and slot, commonest first. `is_word` tells English from slips."""
+        """`is_word` tells English from slips."""
         self._schema, self._is_word = schema, is_word
         self._known: dict[Pair, dict[str, str]] = {}
         self._value_words: set[str] = set()

@@ -18,7 +18,8 @@ from mlbt_convlab.dst.linking import Link, Linker
 from mlbt_convlab.dst.mentions import MentionFinder
 from mlbt_convlab.dst.reading import Gate, Prediction, TurnReader
 from mlbt_convlab.dst.requests import asked_slots, ground_requests
-from mlbt_convlab.dst.spelling import Speller, with_possessive
+from mlbt_convlab.dst.scope import keep_to_offered_domains
+from mlbt_convlab.dst.spelling import Speller, held_values, with_possessive
 from mlbt_convlab.dst.utterance import Utterance
 from mlbt_convlab.model.bundle import ModelSpec
 from mlbt_convlab.model.inputs import Observation, observe
@@ -47,13 +48,24 @@ class StateUpdate:
 class StateTracker:
     """Tracks batches of turns, and changes no state."""
 
-    def __init__(self, spec: ModelSpec, runtime: Runtime, database: Database, decode_all: bool = False) -> None:
-        """Track with the model that `spec` describes and `runtime` runs. `decode_all` is the `TurnReader`'s."""
+    def __init__(
+        self,
+        spec: ModelSpec,
+        runtime: Runtime,
+        database: Database,
+        decode_all: bool = False,
+        is_elsewhere: bool = False,
+    ) -> None:
+        """Track with the model that `spec` describes and `runtime` runs.
+
+        `decode_all` is the `TurnReader`'s, and `is_elsewhere` the `Engine`'s.
+        """
         self._schema, self._database = spec.schema, database
         self._reader, self._finder = TurnReader(spec, runtime, decode_all), MentionFinder(spec.schema)
         self._linker = Linker(database, spec.encoder.is_word)
+        values = held_values(spec.vocabulary.values, database) if is_elsewhere else spec.vocabulary.values
         self._speller = Speller(
-            spec.schema, spec.vocabulary.values, lambda word: spec.encoder.is_word(word) or self._linker.knows(word)
+            spec.schema, values, lambda word: spec.encoder.is_word(word) or self._linker.knows(word)
         )
         self._nouns = {domain: spec.schema.domain_noun(domain) for domain in spec.schema.domains}
 
@@ -112,6 +124,7 @@ class StateTracker:
             intents=intents,
             wavers=wavers(unlinked),
             mentions=self._finder.find(utterance, links, prediction.roles),
+            proper_names=utterance.proper_names,
             domains=[domain for domain, noun in self._nouns.items() if noun.search(unlinked)],
             requests=requests,
             invalid=[InvalidValue(SlotType.DAY, words) for words in utterance.invalid_dates],
@@ -126,16 +139,19 @@ class StateTracker:
         values = dict(before)
         for pair, value in prediction.values.items():
             values[pair] = self._speller.spell(pair, with_possessive(value, utterance.text))
+        values = {pair: value for pair, value in values.items() if value}
         draft = Draft(
             database=self._database,
             state=state,
             before=before,
-            values={pair: value for pair, value in values.items() if value},
+            predicted=values,
+            values=dict(values),
             domain=prediction.domain,
             turn=self._understand(utterance, links, prediction),
             spell=self._speller.spell,
         )
         _follow_domain_noun(draft, prediction)
+        keep_to_offered_domains(draft)
         ground(draft)
         acts = self._informs(draft, prediction) + ground_requests(draft, prediction)
         return StateUpdate(
@@ -149,6 +165,8 @@ class StateTracker:
         for act in dict.fromkeys(changes + [act for act in prediction.acts if act.intent != REQUEST]):
             pair = act.domain, act.slot
             was_refused = act not in changes and prediction.values.get(pair, "") not in ("", draft.values.get(pair))
+            if act.domain in self._schema.slots and act.domain not in self._database.domains:
+                continue
             if act.slot not in self._schema.tracked.get(act.domain, ()):
                 acts.append(act)
             elif pair in draft.values and (not was_refused or draft.evidence(pair, draft.values[pair])):

@@ -81,7 +81,7 @@ def _wants_another(state: DialogueState, turn: Understanding) -> bool:
 def _follow_constraints(own: DomainState, turn: Understanding, domain: str) -> None:
     """A new value ends its slot's doubts and bounds. Exclusions add up, until the user wants a value of the slot."""
     new = turn.constraints.get(domain, [])
-    renewed = set(own.changed + own.stated)
+    renewed = {*own.changed, *own.stated, *(one.slot for one in new if one.operator is not Operator.NONE_OF)}
     excluding = {constraint.slot for constraint in new if constraint.operator is Operator.NONE_OF}
     kept = [
         constraint

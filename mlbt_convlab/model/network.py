@@ -37,6 +37,7 @@ class Network(nn.Module):
         reply_words: Sequence[str],
         system_acts: Sequence[str],
         feature_count: int,
+        role_count: int,
     ) -> None:
         """Build the parts that `config` asks for.
 
@@ -48,6 +49,7 @@ class Network(nn.Module):
             reply_words: The generator's vocabulary.
             system_acts: The labels of the acts that the policy head scores.
             feature_count: The number of policy features.
+            role_count: The number of value roles.
         """
         super().__init__()
         self.config = config
@@ -63,7 +65,7 @@ class Network(nn.Module):
             self.generator = Generator(config, reply_words, system_acts)
         self.understanding = None
         if config.understanding:
-            self.understanding = UnderstandingHeads(config, len(sequence.intent_labels(schema)))
+            self.understanding = UnderstandingHeads(config, len(sequence.intent_labels(schema)), role_count)
 
     def read(self, tokens: Tensor, segments: Tensor, positions: Tensor, links: Tensor) -> tuple[Tensor, Tracked]:
         """From ids, each `[batch, length]`, to the encoder's output `[batch, length, width]` and the tracker's."""

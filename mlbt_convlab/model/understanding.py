@@ -6,7 +6,6 @@ import torch
 from torch import Tensor, nn
 
 from mlbt_convlab.config import NetworkConfig
-from mlbt_convlab.dialogue.intents import ValueRole
 from mlbt_convlab.model.attention import MASKED
 
 _RARE_LOGIT = -3.0
@@ -31,11 +30,11 @@ def _head(input_width: int, width: int, classes: int, dropout: float) -> nn.Sequ
 class UnderstandingHeads(nn.Module):
     """Both read the encoder's output for the user's turn, which has seen its context."""
 
-    def __init__(self, config: NetworkConfig, intent_count: int) -> None:
-        """`intent_count` is the number of intent labels."""
+    def __init__(self, config: NetworkConfig, intent_count: int, role_count: int) -> None:
+        """`intent_count` and `role_count` are the numbers of intent labels and of value roles."""
         super().__init__()
         self.intents = _head(2 * config.width, 2 * config.width, intent_count, config.dropout)
-        self.roles = _head(config.width, config.width, len(ValueRole), config.dropout)
+        self.roles = _head(config.width, config.width, role_count, config.dropout)
         nn.init.constant_(self.intents.get_parameter("3.bias"), _RARE_LOGIT)
 
     def forward(self, memory: Tensor, is_user: Tensor) -> Understood:

@@ -1,7 +1,7 @@
 """A model's output vocabularies."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlbt_convlab.dialogue.acts import SystemAct
+from mlbt_convlab.dialogue.intents import ValueRole
 
 NO_VALUE = "none"
 """What a model without a gate decodes for an empty slot."""
@@ -16,7 +17,7 @@ NO_VALUE = "none"
 
 @dataclass(frozen=True, kw_only=True)
 class Vocabulary:
-    """What the network's outputs stand for. All of it is counted from the training split.
+    """What the network's outputs stand for. Nothing in it comes from outside the training split.
 
     Attributes:
         value_tokens: The tokens that the value decoder can write without copying.
@@ -25,6 +26,7 @@ class Vocabulary:
         system_acts: The labels of the acts that the policy head scores.
         features: The names of the policy features.
         plans: The sets of acts that the policy chooses among, commonest first.
+        value_roles: The classes of the role head, if the model has one.
     """
 
     value_tokens: list[int]
@@ -33,6 +35,7 @@ class Vocabulary:
     system_acts: list[str]
     features: list[str]
     plans: list[list[str]]
+    value_roles: list[ValueRole] = field(default_factory=list)
 
     @cached_property
     def word_ids(self) -> dict[str, int]:

@@ -42,6 +42,7 @@ def build_network(spec: ModelSpec) -> Network:
         reply_words=vocabulary.words,
         system_acts=vocabulary.system_acts,
         feature_count=len(vocabulary.features),
+        role_count=len(vocabulary.value_roles),
     )
 
 

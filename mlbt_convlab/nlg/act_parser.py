@@ -135,6 +135,13 @@ class ActParser:
             return False
         return bool(self._many.search(statement)) or "[" not in statement
 
+    def asks_twice(self, sentence: Sequence[str], domain: str) -> bool:
+        """Whether two questions in a sentence ask for the same slot."""
+        _, question = _split(" ".join(sentence))
+        parts = re.split(r"(?:,|\band) (?=what|where|when|how|which)", question)
+        cues = [self._cues[slot] for slot in self._schema.tracked.get(domain, ())]
+        return len(parts) > len(set(parts)) or any(all(map(cue.search, parts)) for cue in cues if len(parts) > 1)
+
     def is_unfounded(self, sentence: Sequence[str]) -> bool:
         """Whether a sentence has a number, a comparison or another claim that no table can confirm."""
         return bool(self._unfounded.search(" ".join("value" if is_placeholder(word) else word for word in sentence)))

@@ -104,6 +104,8 @@ class ReplyDecoder:
         self._unlimited = np.zeros(len(spec.vocabulary.words), np.float32)
         self._unlimited[: sequence.END_WORD] = _BLOCKED
         self._no_placeholders = self._unlimited.copy()
+        proper_nouns = spec.vocabulary.word_ids.keys() & spec.schema.lexicon.proper_nouns
+        self._no_placeholders[[spec.vocabulary.word_ids[word] for word in proper_nouns]] = _BLOCKED
         self._no_placeholders[list(self._word_acts)] = _BLOCKED
         self._cache_shape = (network.heads, 0, network.width // network.heads)
         self._cache_count = 2 * network.generator_layers * network.generator_blocks.count("self")

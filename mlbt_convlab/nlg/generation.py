@@ -16,7 +16,13 @@ from mlbt_convlab.nlg.act_parser import ActParser
 from mlbt_convlab.nlg.decoding import Decoded, GenerationRequest, ReplyDecoder
 from mlbt_convlab.nlg.lexicalisation import lexicalise
 from mlbt_convlab.nlg.phrasing import Phrase, phrase
-from mlbt_convlab.nlg.verification import is_supported, qualified, without_yes_or_no
+from mlbt_convlab.nlg.verification import (
+    is_supported,
+    qualified,
+    without_opinions,
+    without_service_name,
+    without_yes_or_no,
+)
 from mlbt_convlab.policy.options import description
 from mlbt_convlab.policy.planning import PlannedTurns
 from mlbt_convlab.policy.plans import Plan, convlab_acts
@@ -45,13 +51,12 @@ class Reply:
     overruled: bool = False
     scripted: bool = False
 
-    def add(self, said: Phrase, domain: str) -> None:
-        """Append sentences about `domain`, which may be empty."""
+    def add(self, said: Phrase, *domains: str) -> None:
+        """Append sentences about `domains`."""
         self.text = f"{self.text} {said.text}".strip()
         self.template = f"{self.template} {said.template}".strip()
         self.acts += [act for act in said.acts if act not in self.acts]
-        if domain and domain not in self.domains:
-            self.domains.append(domain)
+        self.domains += [domain for domain in domains if domain and domain not in self.domains]
 
 
 @dataclass
@@ -65,7 +70,8 @@ class ReplyGenerator:
 
     def __init__(self, spec: ModelSpec, runtime: Runtime, database: Database) -> None:
         """Write with the model that `spec` describes and `runtime` runs, and with the values of `database`."""
-        self._decoder, self._parser, self._database = ReplyDecoder(spec, runtime), ActParser(spec.schema), database
+        self._decoder = ReplyDecoder(spec, runtime)
+        self._parser, self._database = ActParser(spec.schema), database
         self._has_policy, self._known_acts = spec.config.network.policy, spec.vocabulary.act_ids
 
     def generate(self, planned: PlannedTurns, scripts: Sequence[Script]) -> list[Reply]:
@@ -73,16 +79,30 @@ class ReplyGenerator:
 
         What the network says is written into the dialogue's state.
         """
-        replies = [Reply() for _ in scripts]
-        for reply, script in zip(replies, scripts, strict=True):
-            for act in script.statements:
-                self._add_scripted(reply, act)
+        written = [Reply() for _ in scripts]
         for turn, draft in zip(planned.turns, self._verified_drafts(planned), strict=True):
-            self._add_draft(replies[turn], draft)
-        for reply, script in zip(replies, scripts, strict=True):
-            if script.question or not reply.text:
-                self._add_scripted(reply, script.question or ScriptedAct(Say.NOT_UNDERSTOOD))
-        return replies
+            self._add_draft(written[turn], draft)
+        return list(map(self._unlike_the_last, scripts, written))
+
+    def _unlike_the_last(self, script: Script, written: Reply) -> Reply:
+        """The whole reply. One that would repeat the last word for word is put another way."""
+        reply = self._assembled(script, written, is_again=False)
+        if reply.text != script.words_to_avoid:
+            return reply
+        reworded = self._assembled(script, written, is_again=True)
+        if reworded.text == reply.text:
+            script.statements.insert(0, ScriptedAct(Say.AGAIN))
+            reworded = self._assembled(script, written, is_again=True)
+        return reworded
+
+    def _assembled(self, script: Script, written: Reply, is_again: bool) -> Reply:
+        reply = Reply(overruled=written.overruled, scripted=written.scripted)
+        for act in script.statements:
+            self._add_scripted(reply, act, is_again)
+        reply.add(Phrase(written.text, written.template, written.acts), *written.domains)
+        if script.question or not reply.text:
+            self._add_scripted(reply, script.question or ScriptedAct(Say.NOT_UNDERSTOOD), is_again)
+        return reply
 
     def generate_freely(self, planned: PlannedTurns) -> list[Reply]:
         """The network's first words for each plan, unchecked. Such a reply has a template and no text."""
@@ -93,8 +113,8 @@ class ReplyGenerator:
             context.record(set(self._said(draft)))
         return replies
 
-    def _add_scripted(self, reply: Reply, act: ScriptedAct) -> None:
-        reply.add(phrase(self._database, act), act.domain)
+    def _add_scripted(self, reply: Reply, act: ScriptedAct, is_again: bool = False) -> None:
+        reply.add(phrase(self._database, act, is_again), act.domain)
         reply.scripted = reply.overruled = True
 
     def _add_draft(self, reply: Reply, draft: _Draft) -> None:
@@ -155,7 +175,8 @@ class ReplyGenerator:
         return None if draft.sentences or draft.plan.is_aside else {acts.MORE}
 
     def _keep_supported(self, draft: _Draft, request: GenerationRequest, decoded: Decoded) -> None:
-        plan, parser, written = draft.plan, self._parser, list(map(without_yes_or_no, sentences(decoded.words)))
+        plan, parser, words = draft.plan, self._parser, without_service_name(decoded.words)
+        written = [without_opinions(without_yes_or_no(one)) for one in sentences(words)]
         kept = [qualified(one, plan.context, parser) for one in written if one and is_supported(one, plan.mask, parser)]
         plan.overruled |= decoded.displaced or kept != written
         if draft.sentences or plan.is_aside:

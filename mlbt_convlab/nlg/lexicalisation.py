@@ -10,7 +10,8 @@ from mlbt_convlab.dialogue.templates import PLURAL, SENTENCE_ENDS, placeholder_a
 from mlbt_convlab.nlg.act_parser import ActParser, is_question
 from mlbt_convlab.policy.context import DomainContext
 
-_SMALL_WORDS = {"and", "of", "the", "at", "by", "on", "from", "du", "de", "or"}
+_WORD_START = re.compile(r"(?:^(?!the )|(?<=[ -])(?!(?:and|of|the|at|by|on|from|du|de|or)\b))[a-z]")
+_SIDE_OF_TOWN = re.compile(r"^(north|south|east|west)\w*$|\b(cent(re|er)|old town|side|end|quarter|district)$")
 _ARTICLES = ("the", "a", "an")
 _VOWEL_SOUND = re.compile(r"[aio8]|e(?!u)|u(?!n[ai]|s)", re.IGNORECASE)
 _SINGULARS = {"people": "person"} | {f"{noun}s": noun for noun in ("night", "day", "ticket", "seat", "star", "guest")}
@@ -30,7 +31,9 @@ class _Piece:
     is_value: bool = False
 
 
-_PART_OF_TOWN = re.compile(r"\bin\nthe\n(\[[^\]]+\])(?:\n[a-z]+)?\nof\n(?:town|the\ncity)")
+_PART_OF_TOWN = re.compile(
+    r"\b(?:in|on)\nthe\n(\[[^\]]+\])(?:(?:\n[a-z]+)?\nof\n(?:town|the\ncity)|(?=\n(?:[.,?!]|and|with|that)(?:\n|$)))"
+)
 
 
 def display(spec: SlotSpec, value: str) -> str:
@@ -40,7 +43,12 @@ def display(spec: SlotSpec, value: str) -> str:
         return value.capitalize()
     if spec.type not in (SlotType.NAME, SlotType.DAY) or not value.islower():
         return value
-    return " ".join(word if word in _SMALL_WORDS else word[:1].upper() + word[1:] for word in value.split())
+    return _WORD_START.sub(lambda found: found[0].upper(), value)
+
+
+def takes_article(area: str) -> bool:
+    """Whether `area` is a side of town, as in "in the north", and not a district's name, as in "in Soho"."""
+    return bool(_SIDE_OF_TOWN.search(area.lower()))
 
 
 def article(word: str) -> str:
@@ -69,7 +77,9 @@ def _without_part_of_town(sentence: Sequence[str], context: DomainContext) -> li
 
     def shortened(found: re.Match[str]) -> str:
         act = placeholder_act(found[1])
-        return f"in\n{found[1]}" if act and context.values[act][:1].isupper() else found[0]
+        is_category = act and context.schema.slot(act.slot).type is SlotType.CATEGORY
+        is_district = act and is_category and not context.schema.slot(act.slot).scale
+        return f"in\n{found[1]}" if act and is_district and not takes_article(context.values[act]) else found[0]
 
     return _PART_OF_TOWN.sub(shortened, "\n".join(sentence)).split("\n")
 
@@ -83,8 +93,6 @@ def _pieces(sentence: Sequence[str], context: DomainContext, parser: ActParser) 
             pieces[-1:] = [_Piece(plural(piece.text), piece.is_value) for piece in pieces[-1:]]
         elif word == context.domain and not parser.is_general(sentence):
             pieces.append(_Piece(_entity_noun(context)))
-        elif word in context.schema.lexicon.proper_nouns:
-            pieces.append(_Piece(word.capitalize()))
         else:
             pieces.append(_Piece(_CAPITALS.get(word, word)))
     return pieces

@@ -15,7 +15,7 @@ from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, CHOICE, NAME, SlotRole, SlotType
 from mlbt_convlab.dialogue.tables import Row
 from mlbt_convlab.dialogue.templates import split_words
-from mlbt_convlab.nlg.lexicalisation import article, display, plural
+from mlbt_convlab.nlg.lexicalisation import article, display, plural, takes_article
 from mlbt_convlab.policy.script import Say, ScriptedAct
 
 _DEFAULT = "default"
@@ -53,8 +53,9 @@ def _wordings() -> dict[str, Any]:
     return yaml.load(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
-def _wording(kind: str, slot: str) -> Any:
-    return _wordings()[kind].get(slot) or _wordings()[kind][_DEFAULT]
+def _wording(kind: str, domain: str, slot: str) -> Any:
+    wordings = _wordings()[kind]
+    return wordings.get(f"{domain} {slot}") or wordings.get(slot) or wordings[_DEFAULT]
 
 
 def _words(text: str) -> Phrase:
@@ -99,16 +100,19 @@ class _Fields:
 
     def _named(self, row: Row) -> Phrase:
         slot = self._schema.identifier(self._act.domain)
-        if slot not in row:
+        if slot not in row or self._act.type is Say.SHARED_FACTS:
             return _words(f"the {self._act.domain}")
-        is_common_noun = self._schema.slot(slot).type is SlotType.CATEGORY
-        return _words("the " if is_common_noun else "") + self._value(slot, row[slot])
+        if self._schema.slot(slot).type is not SlotType.CATEGORY:
+            return self._value(slot, row[slot])
+        has_noun = row[slot].lower().endswith((slot, *_wordings()["nouns_for_a_part"]))
+        return _words("the ") + self._value(slot, row[slot]) + _words("" if has_noun else f" {slot}")
 
     def _with_value(self, wording: str, slot: str, value: str) -> Phrase:
         fields = {
             "entity": self.entity,
             "slot": lambda: _noun(slot),
             "value": lambda: self._value(slot, value),
+            "the_value": lambda: _words("the " if takes_article(value) else "") + self._value(slot, value),
             "a_value": lambda: _words(f"{article(value)} ") + self._value(slot, value),
         }
         return _filled(wording, fields)
@@ -121,8 +125,10 @@ class _Fields:
         row, form = self._rows[0], 0 if is_first else 1
         if slot not in row:
             return self._with_value(_wordings()["unknown"][form], slot, "")
+        if slot not in self._schema.slot_specs and row[slot] in ("yes", "no"):
+            return self._with_value(_wordings()["extra_yes_or_no"][form], slot, row[slot])
         if self._schema.slot(slot).type is not SlotType.BOOLEAN:
-            return self._with_value(_wording("facts", slot)[form], slot, row[slot])
+            return self._with_value(_wording("facts", self._act.domain, slot)[form], slot, row[slot])
         answer = self._schema.slot(slot).key(row[slot])
         said = self._with_value(_wordings()["has" if answer == "yes" else "lacks"][form], slot, answer)
         return said + Phrase(acts=[DialogueAct(INFORM, self._act.domain, slot, answer)])
@@ -139,6 +145,23 @@ class _Fields:
     def facts(self) -> Phrase:
         return _joined((_capitalised(self._fact(slot, not at)) for at, slot in enumerate(self._act.slots)), " ")
 
+    def description(self) -> Phrase:
+        row, domain = self._rows[0], self._act.domain
+        kinds = [slot for slot in self._act.slots if self._schema.slot(slot).role is SlotRole.KIND]
+        parts = [self._with_value("{a_value}", kinds[0], row[kinds[0]]) if kinds else self.a_domain()]
+        for slot in dict.fromkeys([*_wordings()["attributes"], *self._act.slots]):
+            if slot in self._act.slots and self._schema.slot(slot).role is SlotRole.ATTRIBUTE:
+                parts.append(self._with_value(_wording("attributes", domain, slot), slot, row[slot]))
+        return _joined(parts[:2], " ") + _joined([Phrase(), *parts[2:]], ", ")
+
+    def contacts(self) -> Phrase:
+        slots = [slot for slot in self._act.slots if self._schema.slot(slot).role is SlotRole.CONTACT]
+        return _joined([Phrase(), *(self._fact(slot, is_first=False) for slot in slots)], " ")
+
+    def columns(self) -> Phrase:
+        slots = [slot for slot in self._schema.slots[self._act.domain] if all(slot in row for row in self._rows)]
+        return _joined(map(_noun, [slot for slot in slots if slot != NAME] or [NAME]), ", ", " and ")
+
     def times(self) -> Phrase:
         row, parts = self._rows[0], []
         for slot in self._schema.bounds(self._act.domain):
@@ -154,18 +177,21 @@ class _Fields:
         for slot in dict.fromkeys([*_wordings()["details"], *values]):
             if slot in values:
                 singular = _wordings()["singular_details"].get(slot) if values[slot] == "1" else None
-                parts.append(self._with_value(singular or _wording("details", slot), slot, values[slot]))
+                parts.append(self._with_value(singular or _wording("details", domain, slot), slot, values[slot]))
         return _joined(parts, " ")
 
     def receipt(self) -> Phrase:
-        parts = [self._with_value(_wording("receipts", slot), slot, value) for slot, value in self._act.receipt.items()]
+        parts = [
+            self._with_value(_wording("receipts", self._act.domain, slot), slot, value)
+            for slot, value in self._act.receipt.items()
+        ]
         return _joined([Phrase(), *parts], " ")
 
     def questions(self) -> Phrase:
         parts = []
         for slot in self._act.slots:
             request = Phrase(acts=[DialogueAct(REQUEST, self._act.domain, slot, "?")])
-            parts.append(self._with_value(_wording("questions", slot), slot, "") + request)
+            parts.append(self._with_value(_wording("questions", self._act.domain, slot), slot, "") + request)
         return _joined(parts, ", ", ", and ") + _words("?")
 
     def slots(self) -> Phrase:
@@ -190,6 +216,12 @@ class _Fields:
         nouns = [_wordings()["domain_plurals"].get(domain) or plural(domain) for domain in domains]
         return _joined(map(_words, nouns or ["nothing"]), ", ", " and ")
 
+    def other_domain(self) -> Phrase:
+        return self._plurals([self._act.value])
+
+    def plural(self) -> Phrase:
+        return self._plurals([self._act.domain])
+
     def domains(self) -> Phrase:
         return self._plurals(domain for domain in self._schema.domains if domain in self._database.tables)
 
@@ -198,9 +230,10 @@ class _Fields:
         return self._plurals(filter(self._schema.receipt_slots, domains))
 
 
-def phrase(database: Database, act: ScriptedAct) -> Phrase:
-    """The sentences of `act`, with their values from `database`."""
-    fields, wording = _Fields(database, act), _wordings()["acts"][act.type]
+def phrase(database: Database, act: ScriptedAct, is_again: bool = False) -> Phrase:
+    """The sentences of `act`, with their values from `database`. If `is_again`, in its second wording if it has one."""
+    fields, wordings = _Fields(database, act), _wordings()["acts"] | (_wordings()["again"] if is_again else {})
+    wording = wordings.get(f"{act.domain} {act.type}") or wordings[act.type]
     names = [name for _, name, _, _ in Formatter().parse(wording) if name]
     said = _capitalised(_filled(wording, {name: getattr(fields, name) for name in names}))
     intents = [DialogueAct(_INTENTS[act.type], act.domain)] if act.type in _INTENTS else []

@@ -6,13 +6,18 @@ from collections.abc import Sequence
 from mlbt_convlab.dialogue import acts
 from mlbt_convlab.dialogue.acts import ActType
 from mlbt_convlab.dialogue.schema import SlotRole
-from mlbt_convlab.dialogue.templates import PUNCTUATION, Sentence, placeholder_act
+from mlbt_convlab.dialogue.templates import PUNCTUATION, Sentence, placeholder_act, split_words
 from mlbt_convlab.nlg.act_parser import ActParser
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.mask import ActionMask
 
 BOUND_WORDS = {SlotRole.START: ("after",), SlotRole.END: ("by", "before")}
 """The words that show a time to be the user's bound, and not an entity's own."""
+_PRAISE = re.compile(
+    r"\b(?:very |really )?(?:nice|great|good|lovely|wonderful|excellent|fantastic|fun|beautiful) (?!day)"
+)
+_ONLY_PRAISE = re.compile(rf"(?:the )?(?P<name>\[\w*\]) is (?:an? )?{_PRAISE.pattern}[a-z ]*[.!]")
+_SERVICE_THANKS = re.compile(r"\bthanks?(?: you)? for (?:contacting|using|calling)\b[^.!\[]*?(?: and\b|[.!,])")
 _LIMITED = re.compile(r"\b(such|match|meet|fit|criteria|request|requirement|description|specifi|need|name\b)")
 
 
@@ -22,6 +27,19 @@ def without_yes_or_no(sentence: Sentence) -> Sentence:
     return sentence[2:] if is_answer else sentence[1:] if sentence[0] == "yes" else sentence
 
 
+def without_service_name(words: list[str]) -> list[str]:
+    """The corpus thanks its users for contacting its own help desk. That goes, if the reply has more to say."""
+    return split_words(_SERVICE_THANKS.sub("", " ".join(words))) or words
+
+
+def without_opinions(sentence: Sentence) -> Sentence:
+    """No table says that an entity is nice. A sentence that says no more than that becomes a recommendation."""
+    text = " ".join(sentence)
+    if praised := _ONLY_PRAISE.fullmatch(text):
+        return ["i", "recommend", praised["name"], "."]
+    return split_words(_PRAISE.sub("", text)) if "[" in text else sentence
+
+
 def is_supported(sentence: Sequence[str], mask: ActionMask, parser: ActParser) -> bool:
     """Whether everything that `sentence` asserts is true, and `mask` allows it."""
     context = mask.context
@@ -29,6 +47,8 @@ def is_supported(sentence: Sequence[str], mask: ActionMask, parser: ActParser) -
     if any(act.is_assertion for act in said - mask.allowed) or context.announces_booking(said):
         return False
     if "both" in sentence and len(context.result.matches) != 2 and context.name not in said:
+        return False
+    if parser.asks_twice(sentence, context.domain):
         return False
     return _values_are_in_place(sentence, context, parser) and not parser.is_unfounded(sentence)
 

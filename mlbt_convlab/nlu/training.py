@@ -72,8 +72,8 @@ def _table_values(dataset: Dataset) -> dict[str, set[str]]:
     values: dict[str, set[str]] = {}
     for domain, rows in dataset.tables.items():
         for row in rows:
-            for slot, value in row.items():
-                values.setdefault(f"{domain} {slot}", set()).add(value)
+            for slot in filter(row.__contains__, dataset.schema.slots[domain]):
+                values.setdefault(f"{domain} {slot}", set()).add(row[slot])
     return values
 
 

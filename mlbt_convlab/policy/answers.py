@@ -5,10 +5,10 @@ import re
 from mlbt_convlab.dialogue.constraints import Constraint, Operator
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.names import Mention
-from mlbt_convlab.dialogue.schema import SlotRole, SlotType
-from mlbt_convlab.dst.requests import own_slot
+from mlbt_convlab.dialogue.schema import SlotType
+from mlbt_convlab.policy.comparing import compare, compared_entities
 from mlbt_convlab.policy.context import DomainContext
-from mlbt_convlab.policy.options import describe, offer_choice, price_slot
+from mlbt_convlab.policy.options import describe, give_facts, offer_choice
 from mlbt_convlab.policy.ordering import ask_for
 from mlbt_convlab.policy.query import open_bound
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
@@ -30,13 +30,13 @@ def answer_questions(decision: Decision) -> None:
     subjects = _subjects(decision, context)
     if turn.unknown_name and not turn.entities:
         own.open_requests = []
-    elif len(subjects) > 1 and turn.has(Intent.COMPARE, Intent.CHEAPEST):
-        _compare(decision, subjects, slots)
+    elif compared := compared_entities(decision, subjects):
+        compare(decision, compared, slots)
     elif slots:
         _answer_requests(decision, context, subjects, slots)
     elif turn.has(Intent.ABOUT) and not turn.has(Intent.ORDER) and subjects and (turn.entities or not own.changed):
         for entity in subjects:
-            describe(decision, entity)
+            describe(decision, entity, with_contacts=True)
     _admit_ignorance(decision, context, subjects, slots)
 
 
@@ -80,23 +80,32 @@ def _answer_requests(decision: Decision, context: DomainContext, subjects: list[
     if not subjects and _needs_a_name(context):
         decision.ask(ScriptedAct(Say.WHICH, context.domain))
         return
+    is_one_place = schema.slot(schema.identifier(context.domain)).type is SlotType.CATEGORY
+    if is_one_place and (shared := [slot for slot in slots if slot in result.entity and _is_common(context, slot)]):
+        decision.say(ScriptedAct(Say.SHARED_FACTS, context.domain, rows=(result.row or 0,), slots=tuple(shared)))
+        context.state.open_requests = [slot for slot in context.state.open_requests if slot not in shared]
+        slots = [slot for slot in slots if slot not in shared]
+    if slots and (is_one_place or not _is_routine(decision, context, subjects, slots)):
+        subjects = subjects or ([] if result.row is None else [Mention(context.domain, result.row)])
+        if len(subjects) == 1 and len(slots) == 1 and turn.has(Intent.CHECK):
+            _say_yes_or_no(decision, subjects[0], slots[0])
+        for entity in subjects:
+            give_facts(decision, entity, slots)
+
+
+def _is_common(context: DomainContext, slot: str) -> bool:
+    """Whether every entity of the table has the same value, as a hospital's departments have its address."""
+    return len(context.result.database.columns[context.domain][slot].rows) == 1
+
+
+def _is_routine(decision: Decision, context: DomainContext, subjects: list[Mention], slots: list[str]) -> bool:
+    """Whether the requests are of the kind that the corpus teaches the network to answer."""
+    turn, result, schema = decision.turn, context.result, context.schema
     is_plain = all(slot in result.entity and slot not in schema.amenities for slot in slots)
     is_learned = all((context.domain, slot) in schema.request_pairs for slot in slots)
-    is_routine = (
-        is_plain and is_learned and not (turn.entities or turn.has(Intent.CHECK, Intent.UNKNOWN, Intent.ENQUIRE))
-    )
-    if (
-        is_routine
-        and len(subjects) < 2
-        and context.domain not in decision.script.settled
-        and not decision.script.question
-    ):
-        return
-    subjects = subjects or ([] if result.row is None else [Mention(context.domain, result.row)])
-    if len(subjects) == 1 and len(slots) == 1 and turn.has(Intent.CHECK):
-        _say_yes_or_no(decision, subjects[0], slots[0])
-    for entity in subjects:
-        give_facts(decision, entity, slots)
+    has_twist = turn.entities or turn.has(Intent.CHECK, Intent.UNKNOWN, Intent.ENQUIRE) or len(subjects) > 1
+    is_scripted = context.domain in decision.script.settled or decision.script.question
+    return is_plain and is_learned and not has_twist and not is_scripted
 
 
 def _needs_a_name(context: DomainContext) -> bool:
@@ -104,15 +113,6 @@ def _needs_a_name(context: DomainContext) -> bool:
     schema, result = context.schema, context.result
     has_names = schema.slot(schema.identifier(context.domain)).type is SlotType.NAME
     return has_names and len(result.matches) > 1 and not context.belief and not result.constraints
-
-
-def give_facts(decision: Decision, entity: Mention, slots: list[str]) -> None:
-    """Give the values of `entity` in `slots`, or say that its table lacks them."""
-    slots = list(dict.fromkeys(own_slot(decision.schema, entity.domain, slot) for slot in slots))
-    decision.say(ScriptedAct(Say.FACTS, entity.domain, rows=(entity.row,), slots=tuple(slots)))
-    own = decision.state.of(entity.domain)
-    own.open_requests = [slot for slot in own.open_requests if slot not in slots]
-    own.name(entity.row)
 
 
 def _say_yes_or_no(decision: Decision, entity: Mention, slot: str) -> None:
@@ -128,40 +128,3 @@ def _say_yes_or_no(decision: Decision, entity: Mention, slot: str) -> None:
             entity.domain, [Constraint(slot, Operator.ONE_OF, tuple(values))]
         )
         decision.say(ScriptedAct(Say.YES if holds else Say.NO, entity.domain))
-
-
-def _compare(decision: Decision, subjects: list[Mention], slots: list[str]) -> None:
-    """Say which is cheaper or has more, where one column of one table can tell, and then give the facts."""
-    schema, domain = decision.schema, subjects[0].domain
-    price = price_slot(decision.database, domain)
-    slots = [own_slot(schema, domain, slot) for slot in slots] or (
-        [price] if price and decision.turn.has(Intent.CHEAPEST) else []
-    )
-    is_comparable = len(slots) == 1 and all(entity.domain == domain for entity in subjects)
-    if (
-        is_comparable
-        and slots[0] in decision.database.columns[domain]
-        and schema.slot(slots[0]).role is SlotRole.ATTRIBUTE
-    ):
-        _rank(decision, subjects, slots[0], is_price=slots[0] == price)
-    for entity in subjects:
-        if slots:
-            give_facts(decision, entity, slots)
-        else:
-            describe(decision, entity)
-
-
-def _rank(decision: Decision, subjects: list[Mention], slot: str, is_price: bool) -> None:
-    domain = subjects[0].domain
-    if not is_price and decision.schema.slot(slot).type is not SlotType.NUMBER:
-        return
-    magnitudes = decision.database.magnitudes(domain, slot)
-    sizes = {entity.row: size for entity in subjects if (size := magnitudes[entity.row]) is not None}
-    if len(sizes) < len(subjects):
-        return
-    best = min(sizes.values()) if is_price else max(sizes.values())
-    winners = tuple(row for row, size in sizes.items() if size == best)
-    if len(winners) == 1:
-        decision.say(ScriptedAct(Say.CHEAPER if is_price else Say.GREATER, domain, rows=winners, slots=(slot,)))
-    elif len(winners) == len(subjects):
-        decision.say(ScriptedAct(Say.LEVEL, domain, slots=(slot,)))

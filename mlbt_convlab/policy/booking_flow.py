@@ -1,6 +1,6 @@
 """The booking flow: whether a turn orders, changes, cancels or enquires, and how it answers a read-back."""
 
-from mlbt_convlab.dialogue.bookings import Proposal, is_valid
+from mlbt_convlab.dialogue.bookings import BookingStatus, Proposal, is_valid
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import SlotType
 from mlbt_convlab.dialogue.understanding import POSSIBLE, SURE
@@ -19,7 +19,7 @@ from mlbt_convlab.policy.ordering import (
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
 _CLEAR_YES = 0.8
-_LONGEST_CHOICE = 4
+_LONGEST_CHOICE, _LONGEST_YES = 4, 8
 _INVALID = {SlotType.NUMBER: Say.INVALID_NUMBER, SlotType.TIME: Say.INVALID_TIME, SlotType.DAY: Say.INVALID_DAY}
 
 
@@ -28,8 +28,8 @@ def follow_bookings(decision: Decision) -> None:
     state, turn = decision.state, decision.turn
     proposal, state.proposal = state.proposal, None
     if proposal and _chooses_another_to_cancel(decision, proposal):
-        state.awaits_cancellation, proposal = True, None
-        turn.intents |= dict.fromkeys([Intent.DECLINE, Intent.CHANGE, Intent.SEARCH], 0.0)
+        follow_cancellation(decision)
+        return
     answered = proposal.domain if proposal and _answer_read_back(decision, proposal) else None
     is_cancel = turn.has(Intent.CANCEL) and turn.probability(Intent.CANCEL) >= turn.probability(
         Intent.CHANGE, Intent.ENQUIRE
@@ -82,7 +82,10 @@ def _is_yes(decision: Decision, context: DomainContext, proposal: Proposal) -> b
             objections.append(Intent.CHANGE)
     if turn.has(*objections, Intent.ENQUIRE):
         return False
-    return (turn.probability(Intent.AGREE) >= _CLEAR_YES or is_repeated) and not turn.wavers
+    # A booking that the agent itself proposed takes a plain yes, and not one that opens a longer remark.
+    is_unordered = not (proposal.cancels or proposal.replaces is not None or context.state.ordered)
+    is_remark = is_unordered and len(turn.text.split()) > _LONGEST_YES and not turn.has(Intent.ORDER)
+    return ((turn.probability(Intent.AGREE) >= _CLEAR_YES and not is_remark) or is_repeated) and not turn.wavers
 
 
 def _answer_read_back(decision: Decision, proposal: Proposal) -> bool:
@@ -136,6 +139,17 @@ def _ask_again(decision: Decision, proposal: Proposal) -> None:
     if not proposal.repeated and not has_moved_on and decision.state.domain == proposal.domain:
         proposal.repeated = True
         ledger.read_back(decision, proposal)
+    else:
+        _say_what_still_stands(decision, proposal)
+
+
+def _say_what_still_stands(decision: Decision, proposal: Proposal) -> None:
+    """A user who moves on from the read-back of a cancellation may believe that it was carried out."""
+    state = decision.state
+    is_open = state.awaits_cancellation or (state.proposal and state.proposal.cancels)
+    for place in () if is_open else proposal.cancels:
+        if state.bookings[place].status is BookingStatus.MADE and not proposal.repeated:
+            decision.script.statements.append(ledger.about(Say.STILL_STANDS, state.bookings[place]))
 
 
 def _follow_domain(decision: Decision, context: DomainContext) -> None:
@@ -154,11 +168,18 @@ def _follow_domain(decision: Decision, context: DomainContext) -> None:
         _follow_enquiry(decision, context)
     elif turn.has(Intent.DECLINE) and not turn.has(Intent.ORDER, Intent.CHANGE):
         own.booking_declined |= own.booking_offered or own.ordered or bool(given_details(context))
-        own.ordered = own.changing = False
+        _drop_order(decision, context)
     elif booking and is_change(decision, context, booking):
         follow_change(decision, context, booking)
     elif not turn.has(Intent.RECAP) or turn.has(Intent.ORDER):
         follow_order(decision, context)
+
+
+def _drop_order(decision: Decision, context: DomainContext) -> None:
+    own, turn = context.state, decision.turn
+    if own.ordered and turn.has_only(Intent.DECLINE, Intent.CANCEL) and not own.changed:
+        decision.say(ScriptedAct(Say.LEFT_ALONE, context.domain))
+    own.ordered = own.changing = False
 
 
 def _refuse_invalid(decision: Decision, context: DomainContext, has_booking: bool) -> None:

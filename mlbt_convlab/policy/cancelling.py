@@ -36,6 +36,10 @@ def _scope(decision: Decision) -> list[re.Match[str]]:
     return telling if _domains(decision, telling) or _clues(decision, telling) else acting
 
 
+def _is_inside(mention: ValueMention, scope: list[re.Match[str]]) -> bool:
+    return any(clause.start() <= mention.start < clause.end() for clause in scope)
+
+
 def _domains(decision: Decision, scope: list[re.Match[str]]) -> list[str]:
     words = " ".join(clause[0] for clause in scope)
     return [domain for domain in decision.turn.domains if decision.schema.domain_noun(domain).search(words)]
@@ -46,8 +50,8 @@ def _clues(decision: Decision, scope: list[re.Match[str]]) -> list[ValueMention]
     turn, clues = decision.turn, []
     has_news = turn.has(Intent.ORDER, Intent.CHANGE, Intent.SEARCH)
     for mention in turn.mentions:
-        is_inside = any(clause.start() <= mention.start < clause.end() for clause in scope)
-        if is_inside and mention.type in _IDENTIFYING and mention.value != "1" and not (has_news and mention.is_wish):
+        is_clue = mention.type in _IDENTIFYING and mention.value != "1" and not (has_news and mention.is_wish)
+        if is_clue and _is_inside(mention, scope):
             clues.append(mention)
     return clues
 
@@ -83,7 +87,9 @@ def _is_plain(decision: Decision, booking: Booking) -> bool:
     turn = decision.turn
     if not turn.is_sure(Intent.CANCEL) or turn.has(Intent.CHANGE):
         return False
-    has_other_words = any(mention.type is SlotType.TEXT for mention in turn.mentions) or _PART.search(turn.text)
+    scope = [clause for clause in clauses(turn.text, keeping=False) if _CANCELS.search(clause[0])] or _scope(decision)
+    marked = [one for one in turn.mentions if one.type is SlotType.TEXT and _is_inside(one, scope)]
+    has_other_words = marked or _PART.search(turn.text)
     is_own_domain = set(turn.domains) <= {booking.domain}
     fits = all(_fits(decision, mention, booking) for mention in _clues(decision, _scope(decision)))
     return fits and not has_other_words and not clauses(turn.text, keeping=True) and is_own_domain
@@ -102,8 +108,8 @@ def follow_cancellation(decision: Decision) -> None:
     """Cancel the one booking that the user plainly means, read back anything less, or ask which it is."""
     state, turn, meant = decision.state, decision.turn, _candidates(decision)
     if not meant:
+        decision.say(ScriptedAct(Say.LEFT_ALONE if state.of(state.domain).ordered else Say.NO_BOOKING))
         state.of(state.domain).ordered = False
-        decision.say(ScriptedAct(Say.NO_BOOKING))
         return
     if not turn.has(Intent.SEARCH):
         decision.script.settled.add(state.domain)

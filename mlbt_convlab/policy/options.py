@@ -1,16 +1,22 @@
 """Choosing among the matches: lists, picks by place, and the first, last, next or cheapest."""
 
 import re
+from dataclasses import replace
+
+from rapidfuzz import fuzz
 
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.names import Mention
 from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
+from mlbt_convlab.dst.requests import own_slot
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.query import search_constraints
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
 _LIST_LENGTH = 5
+_SAME_WORDS = 85
+_THE_OTHER = re.compile(r"\bthe other\b(?! (ones|\w+s)\b)")
 _PLACES = {
     r"first|1st|former|top|(?:number|option) (?:1|one)": 0,
     r"second|2nd|(?:number|option) (?:2|two)": 1,
@@ -35,17 +41,36 @@ def description(database: Database, entity: Mention) -> ScriptedAct:
         return ScriptedAct(Say.JOURNEY, domain, rows=(entity.row,))
     searchable = [slot for slot in schema.tracked.get(domain, ()) if slot in row and slot != schema.identifier(domain)]
     slots = [slot for slot in searchable if schema.slot(slot).type in (SlotType.CATEGORY, SlotType.NUMBER)]
-    slots.sort(key=lambda slot: schema.slot(slot).role is not SlotRole.KIND)
+    if slots and schema.identifier(domain) == NAME:
+        return ScriptedAct(Say.ABOUT, domain, rows=(entity.row,), slots=tuple(slots))
     contacts = [slot for slot in schema.slots_with_role(domain, SlotRole.CONTACT) if slot in row]
-    return ScriptedAct(
-        Say.FACTS, domain, rows=(entity.row,), slots=tuple(slots or contacts[:1] or [schema.identifier(domain)])
-    )
+    slots = slots or contacts[:1] or [schema.identifier(domain)]
+    return ScriptedAct(Say.FACTS, domain, rows=(entity.row,), slots=tuple(slots))
 
 
-def describe(decision: Decision, entity: Mention) -> None:
-    """Say the `description` of `entity`."""
-    decision.say(description(decision.database, entity))
+def describe(decision: Decision, entity: Mention, with_contacts: bool = False) -> None:
+    """Say the `description` of `entity`, and if `with_contacts`, how to find and reach it."""
+    described = description(decision.database, entity)
+    if with_contacts and described.type is Say.ABOUT:
+        row = decision.database.tables[entity.domain][entity.row]
+        contacts = [slot for slot in decision.schema.slots_with_role(entity.domain, SlotRole.CONTACT) if slot in row]
+        described = replace(described, slots=(*described.slots, *sorted(contacts)))
+    decision.say(described)
     decision.state.of(entity.domain).name(entity.row)
+
+
+def give_facts(decision: Decision, entity: Mention, slots: list[str]) -> None:
+    """Give the values of `entity` in `slots`, or say that its table lacks them."""
+    slots = list(dict.fromkeys(own_slot(decision.schema, entity.domain, slot) for slot in slots))
+    row, asked = decision.database.tables[entity.domain][entity.row], slots
+    extras = decision.database.extra_columns(entity.domain)
+    # Of several extra columns, such as the prices of three kinds of room, those that the entity lacks go unsaid.
+    if any(slot in row for slot in slots) and len(set(slots) & set(extras)) > 1:
+        slots = [slot for slot in slots if slot in row or slot not in extras]
+    decision.say(ScriptedAct(Say.FACTS, entity.domain, rows=(entity.row,), slots=tuple(slots)))
+    own = decision.state.of(entity.domain)
+    own.open_requests = [slot for slot in own.open_requests if slot not in asked]
+    own.name(entity.row)
 
 
 def offer_choice(decision: Decision, entities: list[Mention]) -> None:
@@ -83,12 +108,20 @@ def follow_choice(decision: Decision) -> None:
         _choose_by_time(decision, context)
     elif turn.has(Intent.CHEAPEST):
         _choose_cheapest(decision, context)
-    elif turn.has(Intent.LIST) or (turn.has(Intent.ANOTHER) and state.awaits_choice):
+    elif turn.has(Intent.LIST) or (turn.has(Intent.ANOTHER) and state.awaits_choice) or _is_stalled(decision, context):
         _list(decision, context)
     elif turn.has(Intent.ANOTHER) and context.result.row in context.state.rejected and not turn.constraints:
         decision.say(ScriptedAct(Say.NO_OTHER, context.domain))
     elif any(context.schema.slot(one.slot).is_bound for one in turn.constraints.get(context.domain, ())):
         _choose(decision, Mention(context.domain, context.result.row))
+
+
+def _is_stalled(decision: Decision, context: DomainContext) -> bool:
+    """Whether the user has made the same search twice, and has been shown nothing."""
+    state, result = decision.state, context.result
+    last_turn = "".join(state.utterances[-3:-2])
+    is_repeated = decision.turn.has(Intent.SEARCH) and fuzz.ratio(last_turn, decision.turn.text) >= _SAME_WORDS
+    return is_repeated and not context.state.changed and not result.named and not result.unstated
 
 
 def _picked(decision: Decision) -> Mention | None:
@@ -97,6 +130,9 @@ def _picked(decision: Decision) -> Mention | None:
         return options[0]
     discussed = [entity for entity in decision.state.discussed if entity.domain == decision.state.domain]
     options = options or (discussed if len(discussed) > 1 else [])
+    others = [entity for entity in options if entity.row != decision.state.of(entity.domain).focus]
+    if len(options) == 2 and len(others) == 1 and _THE_OTHER.search(turn.text) and not turn.entities:
+        return others[0]
     if turn.entities or not options or not turn.has(Intent.PICK):
         return None
     places = [place for cue, place in _PLACES.items() if re.search(rf"\b(?:{cue})\b", turn.text)]
@@ -151,7 +187,9 @@ def _choose_cheapest(decision: Decision, context: DomainContext) -> None:
         else _matches(decision, context)
     )
     prices = {row: price for row in rows if (price := magnitudes[row]) is not None}
-    if prices:
+    # Two options, or several at the lowest price, are compared instead.
+    is_tied = list(prices.values()).count(min(prices.values(), default=0)) > 1
+    if prices and not (decision.state.awaits_choice and (is_tied or len(rows) == 2)):
         decision.turn.requests = [*decision.turn.requests, slot]
         _choose(decision, Mention(context.domain, min(prices, key=prices.__getitem__)))
 
@@ -169,5 +207,5 @@ def _list(decision: Decision, context: DomainContext) -> None:
         _choose(decision, Mention(domain, rows[0]))
     else:
         _put_on_offer(decision, domain, rows)
-        kind = Say.LIST if len(rows) == len(matches) else Say.LIST_PART
+        kind = Say.LIST if len(rows) == len(matches) else Say.LIST_REST if start else Say.LIST_PART
         decision.say(ScriptedAct(kind, domain, rows=rows, value=str(len(matches))))

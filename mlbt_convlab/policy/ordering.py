@@ -5,7 +5,7 @@ from mlbt_convlab.dialogue.bookings import Proposal, detail_slots
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import CHOICE, NAME
 from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE, SURE
-from mlbt_convlab.dst.cues import is_indifferent, leaves_choice
+from mlbt_convlab.dst.cues import is_indifferent, leaves_choice, speaks_of_booking
 from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
@@ -39,7 +39,7 @@ def is_entity_settled(decision: Decision, context: DomainContext) -> bool:
     )
     has_bound = any(schema.slot(slot).is_bound for slot in result.constrained_slots) and not result.unstated
     text = decision.turn.text
-    has_no_preference = CHOICE in own.mentioned or leaves_choice(text)
+    has_no_preference = CHOICE in own.mentioned or leaves_choice(text) or is_indifferent(text)
     is_left_to_us = has_no_preference and bool(result.constraints)
     return (
         result.named
@@ -91,7 +91,9 @@ def follow_order(decision: Decision, context: DomainContext, amends: bool = Fals
     """Book, read back, or ask for what is missing. `amends` is for a turn that corrects a read-back."""
     own, turn = context.state, decision.turn
     strength = LIKELY if amends else _strength(decision, context)
-    if turn.is_hedged:
+    # Details that come with a question, and with no word for a booking, may only explain the question.
+    is_asking = bool(turn.requests) and not (own.ordered or asks_for_receipt(context) or speaks_of_booking(turn.text))
+    if turn.is_hedged or is_asking:
         strength = min(strength, LIKELY)
     if strength < POSSIBLE:
         return
@@ -124,6 +126,15 @@ def _take_next_step(decision: Decision, context: DomainContext, strength: float)
         _book_or_read_back(decision, context, is_sure=strength >= SURE and is_settled)
 
 
+def _is_off_the_search(context: DomainContext) -> bool:
+    """Whether the user picked a journey by its number, and it has another day or route than they gave."""
+    result, schema = context.result, context.schema
+    given = {
+        slot: context.belief[slot] for slot in schema.domain(context.domain).needed_to_offer if slot in context.belief
+    }
+    return bool(given) and result.row not in result.database.query(context.domain, given)
+
+
 def _book_or_read_back(decision: Decision, context: DomainContext, is_sure: bool) -> None:
     proposal = Proposal(domain=context.domain, row=context.result.row, details=context.details)
     for booking in decision.state.standing(context.domain):
@@ -134,7 +145,8 @@ def _book_or_read_back(decision: Decision, context: DomainContext, is_sure: bool
     is_named_venue = context.result.named and NAME in context.result.entity
     searched = [] if is_named_venue else context.result.constrained_slots
     in_doubt = set(context.state.doubtful) & {*context.details, *searched, NAME}
-    if is_sure and not in_doubt and not context.result.unstated and not context.result.unchecked:
+    is_assumed = bool(context.result.unstated) and not context.result.named
+    if is_sure and not in_doubt and not is_assumed and not _is_off_the_search(context) and not context.result.unchecked:
         ledger.book(decision, proposal)
     else:
         ledger.read_back(decision, proposal)

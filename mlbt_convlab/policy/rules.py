@@ -4,7 +4,7 @@ from mlbt_convlab.dialogue.bookings import BookingService, BookingStatus
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.state import DialogueState
-from mlbt_convlab.dialogue.understanding import POSSIBLE
+from mlbt_convlab.dialogue.understanding import POSSIBLE, Understanding
 from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.answers import answer_questions
 from mlbt_convlab.policy.booking_flow import follow_bookings
@@ -23,6 +23,9 @@ def apply_rules(database: Database, state: DialogueState, service: BookingServic
     if state.turn.has_only(Intent.REPEAT) and state.last_reply:
         decision.say(ScriptedAct(Say.REPEAT, value=state.last_reply))
         return decision.script
+    decision.script.words_to_avoid = "" if state.turn.has(Intent.THANKS) else state.last_reply
+    if state.turn.unoffered_domain:
+        _refuse_domain(decision)
     if state.domain:
         follow_choice(decision)
         follow_bookings(decision)
@@ -35,6 +38,13 @@ def apply_rules(database: Database, state: DialogueState, service: BookingServic
     if any(act.type in _CONFIRMATIONS for act in script.statements) and state.domain in script.settled:
         script.question = script.question or ScriptedAct(Say.MORE)
     return script
+
+
+def _refuse_domain(decision: Decision) -> None:
+    """The rest of the turn is still answered, if it is about a domain on offer."""
+    decision.script.statements.append(ScriptedAct(Say.NOT_OFFERED, value=decision.turn.unoffered_domain))
+    if not decision.turn.domains:
+        decision.script.settled.add(decision.state.domain)
 
 
 def _recap(decision: Decision) -> None:
@@ -51,8 +61,9 @@ def _recap(decision: Decision) -> None:
     known = [booking for booking in state.bookings if booking.status is not BookingStatus.REPLACED]
     own = [booking for booking in known if booking.domain == state.domain and booking.status is BookingStatus.MADE]
     meant = (meant_bookings(decision, known) or known) if turn.has(Intent.RECAP) else own[-1:]
+    standing = Say.STANDS if turn.has(Intent.RECAP) else Say.RECEIPT
     for booking in meant:
-        decision.say(ledger.about(Say.STANDS if booking.status is BookingStatus.MADE else Say.WAS_CANCELLED, booking))
+        decision.say(ledger.about(standing if booking.status is BookingStatus.MADE else Say.WAS_CANCELLED, booking))
     if not meant:
         decision.say(ScriptedAct(Say.NOTHING_BOOKED))
     script.settled.add(state.domain)
@@ -98,7 +109,11 @@ def _talk(decision: Decision) -> None:
         decision.say(ScriptedAct(Say.HELP))
     elif turn.has_only(Intent.CHAT, Intent.GREET) and not has_acts:
         decision.say(ScriptedAct(Say.OUT_OF_SCOPE if turn.has(Intent.CHAT) else Say.GREETING))
-    elif not turn.text or (
-        not state.user_acts and Intent.CHAT in turn.intents and turn.probability(*Intent) < POSSIBLE
-    ):
+    elif not turn.text or (not state.user_acts and _has_no_intent(turn)):
         decision.ask(ScriptedAct(Say.NOT_UNDERSTOOD))
+
+
+def _has_no_intent(turn: Understanding) -> bool:
+    """Whether the intent head, in a model that has one, finds nothing. A faint search is left to the policy head."""
+    may_search = turn.probability(Intent.SEARCH) >= POSSIBLE / 2
+    return Intent.CHAT in turn.intents and turn.probability(*Intent) < POSSIBLE and not may_search

@@ -19,6 +19,8 @@ class Say(StrEnum):
     CHANGED = "changed"
     CANCELLED = "cancelled"
     STANDS = "stands"
+    RECEIPT = "receipt"
+    STILL_STANDS = "still stands"
     WAS_CANCELLED = "was cancelled"
     REFUSED = "refused"
     NOT_CANCELLED = "not cancelled"
@@ -40,6 +42,8 @@ class Say(StrEnum):
     INVALID_NUMBER = "invalid number"
     INVALID_TIME = "invalid time"
     INVALID_DAY = "invalid day"
+    ABOUT = "about"
+    SHARED_FACTS = "shared facts"
     FACTS = "facts"
     YES = "affirm"
     NO = "deny"
@@ -56,13 +60,16 @@ class Say(StrEnum):
     WHICH = "which"
     LIST = "list"
     LIST_PART = "list part"
+    LIST_REST = "list rest"
     JOURNEY = "journey"
     NO_OTHER = "no other"
     REPEAT = "repeat"
+    AGAIN = "again"
     RESTARTED = "restarted"
     HELP = "help"
     GREETING = "greeting"
     OUT_OF_SCOPE = "out of scope"
+    NOT_OFFERED = "not offered"
     NOT_UNDERSTOOD = "not understood"
     MORE = "more"
 
@@ -97,11 +104,13 @@ class Script:
         statements: What opens the reply.
         question: What closes it. The network then adds only what is owed in other domains.
         settled: The domains that the network is to say nothing of.
+        words_to_avoid: The last reply, unless the user wants to hear it again.
     """
 
     statements: list[ScriptedAct] = field(default_factory=list)
     question: ScriptedAct | None = None
     settled: set[str] = field(default_factory=set)
+    words_to_avoid: str = ""
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,7 @@ def _labels(spec: ModelSpec) -> dict[str, _LayerLabels]:
         "encoder.markers": _LayerLabels(rows=sequence.markers(schema)),
         "encoder.links": _LayerLabels(rows=sequence.link_labels(schema)),
         "understanding.intents.3": _LayerLabels(rows=sequence.intent_labels(schema)),
+        "understanding.roles.3": _LayerLabels(rows=vocabulary.value_roles),
         "tracker.other_acts": _LayerLabels(rows=[tuple(act) for act in schema.user_acts], columns=domain_features),
         "values.embedding": _LayerLabels(rows=[*vocabulary.value_tokens, None]),
         "values.output": _LayerLabels(rows=vocabulary.value_tokens),

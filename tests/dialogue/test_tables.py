@@ -122,12 +122,27 @@ def test_a_quoted_cell_may_run_over_lines(tmp_path):
 
 
 def test_a_column_with_the_slots_own_name_beats_a_synonym():
-    assert read("restaurant", {"Title": "Mr", "name": "Wok", "Cuisine": "thai"}) == [{"name": "Wok", "food": "thai"}]
+    (row,) = read("restaurant", {"Title": "Mr", "name": "Wok", "Cuisine": "thai"})
+    assert row == {"name": "Wok", "food": "thai", "title": "Mr"}
 
 
-def test_a_column_whose_values_cannot_be_the_slots_is_passed_over():
-    others = {"Price": "£25", "Food hygiene score": "5", "Owner": "Ann"}
-    assert read("restaurant", {"name": "Wok"} | others) == [{"name": "Wok"}]
+def test_a_column_whose_values_cannot_be_the_slots_is_an_extra_column():
+    (row,) = read("restaurant", {"name": "Wok", "Price": "£25", "FoodHygiene_score": "5"})
+    assert row == {"name": "Wok", "price": "£25", "food hygiene score": "5"}
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ({"WiFi": "Y"}, {"internet": "yes"}),
+        ({"Parking": "on the street"}, {"parking details": "on the street"}),
+        ({"Dogs allowed": "N"}, {"dogs allowed": "no"}),
+        ({"menu": {"lunch": 12, "dinner": None}}, {"lunch menu": "12"}),
+        ({"id": 7, "location": [52.2, 0.12], "Notes": "N/A"}, {}),
+    ],
+)
+def test_extra_columns_are_kept_without_the_tables_bookkeeping(given, kept):
+    assert read("restaurant", {"name": "Wok"} | given) == [{"name": "Wok"} | kept]
 
 
 def test_a_taxi_table_gives_every_car():

@@ -41,6 +41,7 @@ def build(name, *changes):
         reply_words=words,
         system_acts=["[name]", "bye"],
         feature_count=2,
+        role_count=0,
     ).eval()
 
 

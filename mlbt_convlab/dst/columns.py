@@ -1,0 +1,72 @@
+"""Questions and wishes about a table's extra columns. The network has never seen them, so they go by their names."""
+
+import re
+
+from mlbt_convlab.dialogue.belief import spelling_key
+from mlbt_convlab.dialogue.constraints import Constraint, Operator
+from mlbt_convlab.dialogue.extra_columns import DETAILS
+from mlbt_convlab.dialogue.intents import Intent
+from mlbt_convlab.dst.draft import Draft
+
+_FILLERS = {DETAILS, *"a an the of is has have per for and allowed available accepted friendly welcome info".split()}
+_ENDING = re.compile(r"(?<=\w{3})(ibility|ible|ing|ed|es|e|s)$")
+_PRICE_WORDS = {"pric", "cost", "rat", "fee"}
+_OF_A_NIGHT = re.compile(r"\b(rooms?|nights?|nightly|rates?|how much)\b")
+_NEGATION = re.compile(r"n't|\b(no|not|without)\b")
+
+
+def _stems(text: str) -> set[str]:
+    return {_ENDING.sub("", word) for word in re.findall(r"[a-z]+", text) if word not in _FILLERS}
+
+
+def follow_extra_columns(draft: Draft) -> None:
+    """A column that the turn names narrows a search, or else takes its place among the turn's requests."""
+    turn, columns = draft.turn, _named_columns(draft)
+    is_search = turn.has(Intent.SEARCH) and not turn.entities
+    asked = [column for column in columns if not (is_search and _narrow_by(draft, column))]
+    is_a_question = "?" in turn.text or turn.requests or not turn.has(Intent.ORDER, Intent.SEARCH, Intent.CANCEL)
+    asked = asked if is_a_question else []
+    if asked or (columns and is_search):
+        turn.intents |= dict.fromkeys([Intent.UNKNOWN, Intent.CHAT, Intent.ABOUT, Intent.HELP], 0.0)
+    if asked:
+        own = draft.database.columns[draft.domain]
+        named = _stems(" ".join(asked))
+        is_priced = bool(named & _PRICE_WORDS)
+        kept = [slot for slot in turn.requests if slot in own and not (is_priced and draft.schema.slot(slot).is_price)]
+        turn.requests = list(dict.fromkeys(kept + asked))
+    elif _asks_a_price(draft) and _OF_A_NIGHT.search(turn.text):
+        turn.requests += [one for one in draft.database.extra_columns(draft.domain) if _is_a_plain_price(draft, one)]
+
+
+def _asks_a_price(draft: Draft) -> bool:
+    return any(draft.schema.slot(slot).is_price for slot in draft.turn.requests)
+
+
+def _is_a_plain_price(draft: Draft, column: str) -> bool:
+    """Whether `column` is the entity's own price, as a number. A price range says less."""
+    has_figures = any(key[:1].isdigit() for key in draft.database.columns[draft.domain][column].rows)
+    return has_figures and bool(_stems(column) & _PRICE_WORDS)
+
+
+def _named_columns(draft: Draft) -> list[str]:
+    """The extra columns whose every word is in the turn, outside its names. "How much" stands for "price"."""
+    text = draft.turn.text
+    for mention in draft.turn.mentions:
+        text = text.replace(mention.value, "") if mention.targets else text
+    said = _stems(text) | (_PRICE_WORDS if _asks_a_price(draft) or "how much" in text else set())
+    columns = [one for one in draft.database.extra_columns(draft.domain) if one not in draft.schema.slot_specs]
+    named = {column: _stems(column) for column in columns if set() < _stems(column) <= said}
+    amenities = [one.slot for one in draft.turn.mentions if one.slot in draft.database.extra_columns(draft.domain)]
+    return [column for column, stems in named.items() if not any(stems < other for other in named.values())] + amenities
+
+
+def _narrow_by(draft: Draft, column: str) -> bool:
+    """Search for the value of `column` that the turn spells, or for a yes. Returns whether there is one."""
+    spellings, text = draft.database.columns[draft.domain][column].spellings, draft.turn.text
+    if spellings.keys() <= {"yes", "no"}:
+        values = [] if _NEGATION.search(text) else ["yes"]
+    else:
+        values = [value for key, value in spellings.items() if len(key) > 2 and key in spelling_key(text)]
+    if values:
+        draft.constrain(draft.domain, Constraint(column, Operator.ONE_OF, tuple(values)))
+    return bool(values)
