@@ -8,7 +8,7 @@ Each system's transcripts are kept in --folder. A second run skips the systems t
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import typer
 from common import print_table, save, with_interval
@@ -33,8 +33,8 @@ class Utterance(NamedTuple):
     context: list[str]
 
 
-def corpus_utterances() -> Iterator[Utterance]:
-    for dialogue in read_dataset(dataset_path("multiwoz21"), ["test"]).splits["test"]:
+def corpus_utterances(split: str) -> Iterator[Utterance]:
+    for dialogue in read_dataset(dataset_path("multiwoz21"), [split]).splits[split]:
         context: list[str] = []
         for turn in dialogue.turns:
             yield Utterance("user", turn.user, turn.user_acts, context)
@@ -52,11 +52,12 @@ def comparable(acts: Iterable[Sequence[str]], parts: int) -> set[tuple[str, ...]
     return {tuple(map(squeezed, act[:parts])) for act in acts}
 
 
-def nlu_f1() -> dict[str, float]:
-    """Micro F1 against the test split's official acts."""
-    nlu = mlbt_convlab.MLBTNLU()
+def nlu_f1(nlu: Any, split: str = "test", speakers: Sequence[str] = ("user", "system")) -> dict[str, float]:
+    """Micro F1 against a split's official acts."""
     hits, totals = Counter[str](), Counter[str]()
-    for utterance in corpus_utterances():
+    for utterance in corpus_utterances(split):
+        if utterance.speaker not in speakers:
+            continue
         predicted_acts = nlu.predict(utterance.text, utterance.context)
         for kind, parts in COMPARED_PARTS.items():
             gold, predicted = comparable(utterance.acts, parts), comparable(predicted_acts, parts)
@@ -99,7 +100,7 @@ def main(
             results[name] |= audited(transcripts)
         rows.append([name, *(with_interval(results[name], score) for score in SCORES)])
     print_table(["System", *SCORES], rows)
-    f1 = nlu_f1()
+    f1 = nlu_f1(mlbt_convlab.MLBTNLU())
     print(f"Goals from {goal_model().name}. The NLU's F1 on test: {f1}")
     save("simulated", {"goal_model": goal_model().name, "nlu_f1": f1, "systems": results}, keep)
 

@@ -10,16 +10,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from convlab.dialog_agent import BiSession, PipelineAgent
+from convlab.dialog_agent import BiSession
 from convlab.evaluator.multiwoz_eval import MultiWozEvaluator
-from convlab.nlg.template.multiwoz import TemplateNLG
-from convlab.nlu import NLU
 from convlab.policy.rule.multiwoz import RulePolicy
 
 from mlbt_convlab.benchmark.guarded_system import GuardedSystem, SystemFailure
-from mlbt_convlab.benchmark.transcripts import Exchange, Outcome, Progress, Transcript, lost_transcript
-from mlbt_convlab.components.nlu import MLBTNLU
-from mlbt_convlab.dialogue.belief import Act
+from mlbt_convlab.benchmark.simulated_user import SimulatedUser, rule_user
+from mlbt_convlab.benchmark.transcripts import Exchange, Outcome, Progress, Transcript, Utterance, lost_transcript
 from mlbt_convlab.errors import MLBTError
 
 MAX_TURNS = 40
@@ -32,38 +29,36 @@ def seed_everything(seed: int) -> None:
     torch.default_generator.manual_seed(seed)
 
 
-class _OracleNLU(NLU):
-    """At act level the user gets the system's acts, whatever its words."""
-
-    def __init__(self, system: GuardedSystem) -> None:
-        self._system = system
-
-    def predict(self, utterance: str, context: object = ()) -> list[Act]:
-        return self._system.acts or []
-
-
 class SimulatedSession:
     """One system and one simulated user, for any number of dialogues."""
 
-    def __init__(self, system: Any, level: str, on_progress: Callable[[Progress], None] | None = None) -> None:
+    def __init__(
+        self, system: Any, level: str, on_progress: Callable[[Progress], None] | None = None, *, user: Any = None
+    ) -> None:
         """Set up the user and the evaluator.
 
         Args:
             system: An agent with `init_session` and `response`.
             level: "text" if the user reads the system's replies, "acts" if it is given their acts.
             on_progress: Gets the dialogue so far before each call of the system.
+            user: A simulated user, in place of ConvLab's rule user.
         """
         if level == "acts" and not hasattr(system, "get_out_da"):
             raise MLBTError("This system reports no acts (it has no `get_out_da`), so it needs --level text")
         self._on_progress = on_progress
         self._progress = Progress(seed=0, goal={}, turns=[], unanswered=None)
         self._system = GuardedSystem(system, self._before_call)
-        nlu = MLBTNLU() if level == "text" else _OracleNLU(self._system)
-        self._user = PipelineAgent(nlu, None, RulePolicy(character="usr"), TemplateNLG(is_user=True), "user")
+        self._user = SimulatedUser(user or rule_user())
+        if level == "text" and self._user.needs_acts:
+            raise MLBTError("This user has no NLU, so it needs --level acts")
+        self._level = level
+        self._goals = RulePolicy(character="usr").policy
         self._evaluator = MultiWozEvaluator()
-        # ConvLab 3.0.1 starts a dialogue as it builds a session, where no system's fault could be caught.
-        self._session = BiSession(SimpleNamespace(init_session=lambda: None), self._user, None, self._evaluator)
-        self._session.sys_agent = self._system
+        # ConvLab 3.0.1 starts a dialogue as it builds a session, where no fault could be caught.
+        nobody = SimpleNamespace(init_session=lambda: None)
+        self._session = BiSession(nobody, nobody)
+        self._session.sys_agent, self._session.user_agent = self._system, self._user
+        self._session.evaluator = self._evaluator
 
     def run(self, seed: int) -> Transcript:
         """Hold the dialogue that `seed` draws, and judge it."""
@@ -91,18 +86,20 @@ class SimulatedSession:
     def _converse(self, seed: int) -> None:
         # The goal is drawn first, so that every system meets the same one whatever it does with the seeds.
         seed_everything(seed)
-        self._user.init_session()
-        self._user.agent_saves.clear()
-        goal = self._user.policy.policy.goal
+        self._goals.init_session()
+        goal = self._goals.goal
         self._evaluator.add_goal(goal.domain_goals)
         self._session.init_session(goal=goal)
         turns = self._progress["turns"]
         reply, over = "", False
         while not over and len(turns) < MAX_TURNS:
-            reply, utterance, over, _ = self._session.next_turn(reply)
+            reply, utterance, over, _ = self._session.next_turn(self._for_the_user(reply))
             user_acts = self._user.get_out_da()
             turns.append(Exchange(user=utterance, user_acts=user_acts, system=reply, system_acts=self._system.acts))
             self._progress["unanswered"] = None
+
+    def _for_the_user(self, reply: str) -> Utterance:
+        return reply if self._level == "text" else self._system.acts or []
 
     def _judged(self) -> Transcript:
         evaluator = self._evaluator
@@ -120,7 +117,7 @@ class SimulatedSession:
         return Transcript(
             seed=self._progress["seed"],
             goal=evaluator.goal,
-            complete=self._user.policy.policy.goal.task_complete(),
+            complete=self._user.believes_goal_met(),
             success=outcome["success"],
             lenient_success=bool(outcome["lenient_success"]),
             success_reason=self._system.hidden_reason if hidden else None,

@@ -62,6 +62,7 @@ class SimulationInterrupted(KeyboardInterrupt):
 def simulate(
     system: str = "agent",
     *,
+    user: str | None = None,
     level: str = "text",
     dialogues: int = 100,
     seed: int = 0,
@@ -79,6 +80,7 @@ def simulate(
 
     Args:
         system: "agent", "tracker-rule", "tracker-policy", "rule", "damd", or your own as "module:factory".
+        user: Your own simulated user as "module:factory", in place of ConvLab's rule user.
         level: "text" if the user reads the system's replies, "acts" if it is given their acts.
         dialogues: How many dialogues to hold.
         seed: Draws the goals. Every system meets the same ones.
@@ -101,12 +103,12 @@ def simulate(
         SimulationInterrupted: On Ctrl-C or SIGTERM, once the finished dialogues are saved.
     """
     model_folder, transcript_file, report_file = _path(model), _path(transcripts), _path(report)
-    setting = Setting(system=system, level=level, model=_text(model_folder), device=_text(device))
+    setting = Setting(system=system, user=user, level=level, model=_text(model_folder), device=_text(device))
     _check_numbers(dialogues, seed, workers, show, turn_timeout)
     check_outputs([transcript_file, report_file], _inputs(system, model_folder))
     ensure_convlab(on_note)
     ensure_goal_model(on_note)
-    heading = {"system": system, "level": str(level), "seed": seed, "goal_model": goal_model().name}
+    heading = {"system": system, "user": user, "level": str(level), "seed": seed, "goal_model": goal_model().name}
 
     pool = WorkerPool(setting, dialogue_seeds(seed, dialogues), workers, turn_timeout)
     finished: list[Transcript] = []

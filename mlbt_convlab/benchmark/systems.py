@@ -11,6 +11,7 @@ from mlbt_convlab.errors import MLBTError
 _WITH_A_MODEL = ("agent", "tracker-rule", "tracker-policy")
 SYSTEMS = (*_WITH_A_MODEL, "rule", "damd")
 LEVELS = ("text", "acts")
+_USER_METHODS = ("init_session", "response", "is_terminated", "get_in_da", "get_out_da")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,12 +20,14 @@ class Setting:
 
     Attributes:
         system: One of `SYSTEMS`, or a user's `module:factory`.
+        user: A `module:factory` for the simulated user, in place of ConvLab's rule user.
         level: One of `LEVELS`: what the user gets of each reply.
         model: A bundle's folder, in place of the bundled model.
         device: The torch device that the model runs on.
     """
 
     system: str = "agent"
+    user: str | None = None
     level: str = "text"
     model: str | None = None
     device: str | None = None
@@ -33,8 +36,11 @@ class Setting:
         """Refuse what cannot be run, and what would be ignored."""
         if self.system not in SYSTEMS and ":" not in self.system:
             raise MLBTError(f"There is no system '{self.system}'; choose {', '.join(SYSTEMS)} or module:factory")
-        if self.system.startswith("__main__:"):
-            raise MLBTError(f"Workers cannot import {self.system}; move it to a module, and give that module's name")
+        if self.user is not None and ":" not in self.user:
+            raise MLBTError(f"--user must be module:factory, not '{self.user}'")
+        for name in (self.system, self.user or ""):
+            if name.startswith("__main__:"):
+                raise MLBTError(f"Workers cannot import {name}; move it to a module, and give that module's name")
         if self.level not in LEVELS:
             raise MLBTError(f"There is no level '{self.level}'; choose {' or '.join(LEVELS)}")
         for option, value in (("--model", self.model), ("--device", self.device)):
@@ -77,14 +83,27 @@ def _pipeline(setting: Setting) -> Any:
     return PipelineAgent(nlu, tracker, policy, nlg, "sys")
 
 
-def _users_own(name: str) -> Any:
+def call_factory(name: str, role: str = "system") -> Any:
+    """What the factory in `module:factory` returns. An error calls it the `role`."""
     module, _, factory = name.partition(":")
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     try:
-        system = getattr(import_module(module), factory)()
+        return getattr(import_module(module), factory)()
     except (Exception, SystemExit) as error:
-        raise MLBTError(f"Cannot build the system {name}: {type(error).__name__}: {error}") from error
+        raise MLBTError(f"Cannot build the {role} {name}: {type(error).__name__}: {error}") from error
+
+
+def _users_own(name: str) -> Any:
+    system = call_factory(name)
     if not all(hasattr(system, method) for method in ("response", "init_session")):
         raise MLBTError(f"{name} must return an agent with the methods `response` and `init_session`")
     return system
+
+
+def build_user(name: str) -> Any:
+    """The simulated user that `module:factory` returns. ConvLab must be patched first."""
+    user = call_factory(name, "user")
+    if missing := [method for method in _USER_METHODS if not hasattr(user, method)]:
+        raise MLBTError(f"{name} must return a user such as ConvLab's PipelineAgent; it lacks {', '.join(missing)}")
+    return user

@@ -12,6 +12,13 @@ from mlbt_convlab.outputs import open_output
 
 Goal = dict[str, dict[str, Any]]
 """ConvLab's goal: by domain, what the user wants (`info`), asks for (`reqt`) and books (`book`)."""
+Utterance = str | list[Act]
+"""What a speaker hands over: text, or acts."""
+
+
+def plain_data(value: object) -> Any:
+    """A copy as JSON would hold it, which its owner cannot change later."""
+    return json.loads(json.dumps(value, default=str))
 
 
 class Exchange(TypedDict):
@@ -46,7 +53,7 @@ class Transcript(TypedDict):
     Attributes:
         seed: The seed that drew the goal and the user's words.
         goal: The user's goal, with the answers that it got.
-        complete: Whether the user believes that its goal is met.
+        complete: Whether the user believes that its goal is met. None if the user does not tell.
         success: Strict success. None if it depends on booking details that cannot be checked.
         lenient_success: Success without the check of booking details.
         success_reason: Why the system's booking details could not be seen, if they could not.
@@ -61,7 +68,7 @@ class Transcript(TypedDict):
 
     seed: int
     goal: Goal
-    complete: bool
+    complete: bool | None
     success: bool | None
     lenient_success: NotRequired[bool]
     success_reason: NotRequired[str | None]

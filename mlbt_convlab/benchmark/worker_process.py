@@ -16,7 +16,7 @@ from enum import StrEnum
 from functools import partial
 from typing import IO
 
-from mlbt_convlab.benchmark.systems import Setting, build_system
+from mlbt_convlab.benchmark.systems import Setting, build_system, build_user
 from mlbt_convlab.errors import MLBTError
 
 
@@ -80,7 +80,9 @@ def _serve(orders: IO[str], parent: IO[str]) -> None:
     from mlbt_convlab.benchmark.simulated_session import SimulatedSession
 
     setting = Setting(**json.loads(orders.readline()))
-    session = SimulatedSession(build_system(setting), setting.level, partial(_send, parent, Message.PROGRESS))
+    user = build_user(setting.user) if setting.user else None
+    on_progress = partial(_send, parent, Message.PROGRESS)
+    session = SimulatedSession(build_system(setting), setting.level, on_progress, user=user)
     _send(parent, Message.READY)
     while (seed := json.loads(orders.readline() or "null")) is not None:
         _send(parent, Message.TRANSCRIPT, session.run(seed))

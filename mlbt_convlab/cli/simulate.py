@@ -28,6 +28,7 @@ class Level(StrEnum):
 
 def simulate(
     system: Annotated[str, typer.Option(help=_SYSTEM_HELP)] = "agent",
+    user: Annotated[str | None, typer.Option(help="Your own simulated user, as module:factory.")] = None,
     level: Annotated[Level, typer.Option(help="Whether the user gets the system's text or its acts.")] = Level.text,
     dialogues: Annotated[int, typer.Option(help="How many dialogues to hold.")] = 100,
     seed: Annotated[int, typer.Option(help="Draws the goals. Every system meets the same ones.")] = 0,
@@ -49,6 +50,7 @@ def simulate(
         with _progress_bar(dialogues) as advance:
             result = simulation.simulate(
                 system,
+                user=user,
                 level=level.value,
                 dialogues=dialogues,
                 seed=seed,
