@@ -2,7 +2,8 @@
 
     python evaluation/simulated.py --workers 2
 
-Each system's transcripts are kept in --folder. A second run skips the systems that are finished there.
+Each system's transcripts are kept in --folder. A second run holds only the dialogues that are not there, so empty
+the folder when a system has changed.
 """
 
 from collections import Counter
@@ -17,7 +18,7 @@ import mlbt_convlab
 from mlbt_convlab.benchmark.audit import audit
 from mlbt_convlab.benchmark.simulation_scores import SCORES, summarise
 from mlbt_convlab.benchmark.systems import SYSTEMS
-from mlbt_convlab.benchmark.transcripts import Transcript, read_transcripts
+from mlbt_convlab.benchmark.transcripts import Transcript
 from mlbt_convlab.compat.resources import goal_model, multiwoz_database
 from mlbt_convlab.compat.sources import dataset_path
 from mlbt_convlab.data.dataset import read_dataset
@@ -69,10 +70,10 @@ def nlu_f1(nlu: Any, split: str = "test", speakers: Sequence[str] = ("user", "sy
 
 def transcripts_of(system: str, dialogues: int, seed: int, workers: int, folder: Path) -> list[Transcript]:
     path = folder / f"{system}-{seed}-{dialogues}.jsonl"
-    saved = read_transcripts(path) if path.exists() else []
-    if len(saved) == dialogues:
-        return saved
-    return mlbt_convlab.simulate(system, dialogues=dialogues, seed=seed, workers=workers, transcripts=path).transcripts
+    result = mlbt_convlab.simulate(
+        system, dialogues=dialogues, seed=seed, workers=workers, transcripts=path, resume=True
+    )
+    return result.transcripts
 
 
 def audited(transcripts: Sequence[Transcript]) -> dict[str, object]:

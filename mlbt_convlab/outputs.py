@@ -11,12 +11,12 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO
 
 from mlbt_convlab.errors import MLBTError
-from mlbt_convlab.files import GZIP_LEVEL, packed, replacing, writing
+from mlbt_convlab.files import GZIP_LEVEL, replacing, writing
 
 _MANIFEST = "bundle.json"
 _BUNDLE_FILES = (_MANIFEST, "weights.safetensors", "tokenizer.json", "tables.json", "checkpoint.safetensors")
@@ -50,17 +50,18 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
         checked.append(_target(path))
 
 
-def write_output(path: Path, content: bytes) -> None:
+def write_output(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Write a whole file. An ordinary file is replaced in one step, and keeps its permissions.
 
     Args:
         path: The file. Missing folders are made.
-        content: What it will hold, before packing.
+        content: What it will hold, before packing, whole or in pieces.
     """
+    pieces = [content] if isinstance(content, bytes) else content
     with writing(path):
         if _is_pipe_or_device(path) or _standard_stream(path):
             with open_output(path) as file:
-                file.write(content)
+                file.writelines(pieces)
             return
         target = _target(path)
         _check_writable(path)
@@ -68,31 +69,36 @@ def write_output(path: Path, content: bytes) -> None:
             scratch.touch()
             if target.exists():
                 shutil.copymode(target, scratch)
-            scratch.write_bytes(packed(path, content))
+            with scratch.open("wb") as raw, _packing(path, raw) as file:
+                file.writelines(pieces)
 
 
 @contextmanager
-def open_output(path: Path) -> Iterator[BinaryIO]:
+def open_output(path: Path, append: bool = False) -> Iterator[BinaryIO]:
     """Open a file for results that come one at a time. What was written stays if the block fails.
 
     Args:
-        path: The file, which is emptied at once. Missing folders are made.
+        path: The file. Missing folders are made.
+        append: Whether to keep what the file holds. Otherwise it is emptied at once.
 
     Yields:
         A binary file. Call `flush` after each result to keep it even if the process is killed.
     """
     with ExitStack() as stack:
         with writing(path):
-            file: Any = stack.enter_context(io.BufferedWriter(_OutputFile(path)))
-        if path.suffix == ".gz":
-            file = stack.enter_context(gzip.GzipFile("", "wb", GZIP_LEVEL, file, mtime=0))
-        yield cast(BinaryIO, file)
+            file = stack.enter_context(io.BufferedWriter(_OutputFile(path, "a" if append else "w")))
+        yield stack.enter_context(_packing(path, file))
+
+
+def _packing(path: Path, file: Any) -> AbstractContextManager[Any]:
+    """What to write to, so that `file` holds it as the name of `path` says."""
+    return gzip.GzipFile("", "wb", GZIP_LEVEL, file, mtime=0) if path.suffix == ".gz" else nullcontext(file)
 
 
 class _OutputFile(io.FileIO):
     """A file whose failed writes name it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, mode: str) -> None:
         self._path = path
         if descriptor := _standard_stream(path):
             # Opening it again would empty a file that the shell redirects to, and write over what is printed.
@@ -101,7 +107,7 @@ class _OutputFile(io.FileIO):
             return
         if not path.exists():
             _target(path).parent.mkdir(parents=True, exist_ok=True)
-        super().__init__(path, "w")
+        super().__init__(path, mode)
 
     def write(self, content: Any) -> int:
         with writing(self._path):

@@ -1,6 +1,6 @@
 """Self-contained HTML reports. They have no scripts, and every text in them is escaped."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -48,7 +48,7 @@ class _DialogueView:
 
 
 def _write(path: Path, template: str, **values: object) -> None:
-    write_output(path, _pages.get_template(template).render(values).encode(errors="replace"))
+    write_output(path, (piece.encode(errors="replace") for piece in _pages.get_template(template).generate(values)))
 
 
 def _slot_views(pairs: Sequence[Pair], state: State, gold: State) -> list[_SlotView]:
@@ -113,7 +113,7 @@ def write_corpus_report(
     )
 
 
-def write_simulation_report(path: Path, summary: Mapping[str, Any], transcripts: Sequence[Mapping[str, Any]]) -> None:
+def write_simulation_report(path: Path, summary: Mapping[str, Any], transcripts: Iterable[Mapping[str, Any]]) -> None:
     """Write to `path` the page of a simulation, with its `summary` of scores and all its `transcripts`."""
     title = f"{summary['system']} with simulated users"
     _write(path, "simulation.html", title=title, summary=summary, transcripts=transcripts)

@@ -3,9 +3,6 @@
 ConvLab must be patched before this module is imported.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,7 +10,9 @@ from convlab.dialog_agent import PipelineAgent
 from convlab.nlg.template.multiwoz import TemplateNLG
 from convlab.policy.rule.multiwoz import RulePolicy
 
+from mlbt_convlab.benchmark.guarded_system import forget_saves
 from mlbt_convlab.benchmark.transcripts import Utterance, plain_data
+from mlbt_convlab.benchmark.utterances import are_acts, declared_input, lacks_nlu, voiced
 from mlbt_convlab.components.nlu import MLBTNLU
 from mlbt_convlab.dialogue.belief import Act
 from mlbt_convlab.errors import MLBTError
@@ -25,65 +24,82 @@ def rule_user(nlu: Any = None) -> PipelineAgent:
 
 
 class SimulatedUser:
-    """Stands between ConvLab's session and a user, which may hear and speak either text or acts.
+    """Stands between ConvLab's session and a user. `MLBTNLU` and ConvLab's templates supply what the user lacks.
 
     Attributes:
         name: The speaker's name in the session.
         policy: Where the session looks for the goal.
-        needs_acts: Whether the user cannot read text.
+        takes_acts: Whether the user can be given a system's acts.
     """
 
     name = "user"
 
     def __init__(self, user: Any) -> None:
-        """Wrap `user`, an agent such as `rule_user` returns."""
-        self._user = user
+        """Wrap `user`, an agent with `init_session(goal=...)`, `response` and `is_terminated`."""
+        self._user, self._nlu = user, MLBTNLU()
+        declared = declared_input(user)
+        self._takes_text = declared == "text" if declared else not lacks_nlu(user)
+        self.takes_acts = declared == "acts" if declared else isinstance(user, PipelineAgent)
         self._goal: Any = None
+        self._context: list[str] = []
+        self._heard: list[Act] = []
+        self._said: list[Act] = []
         self.policy = SimpleNamespace(get_goal=lambda: self._goal.domain_goals)
-        self.needs_acts = isinstance(user, PipelineAgent) and user.nlu is None
 
     def init_session(self, goal: Any) -> None:
         """Start a dialogue with `goal`, one of ConvLab's `Goal` objects."""
-        self._goal = goal
+        self._goal, self._context = goal, []
         self._user.init_session(goal=goal)
-        # ConvLab's agents add to this list at every turn, and never empty it.
-        getattr(self._user, "agent_saves", []).clear()
+        forget_saves(self._user)
         own_goal = getattr(getattr(self._user, "policy", None), "get_goal", lambda: None)()
-        if own_goal is not None and set(own_goal) != set(goal.domain_goals):
+        if isinstance(own_goal, dict) and own_goal.keys() != goal.domain_goals.keys():
             raise MLBTError("The user must pursue the goal that `init_session(goal=...)` gives it, and it drew its own")
 
     def response(self, observation: Utterance) -> str:
-        """The user's next words. Those of a user with no NLG come from ConvLab's templates."""
-        with self._hearing(observation):
-            said = self._user.response(observation)
-        return said if isinstance(said, str) else self._templates.generate(self.get_out_da())
+        """The user's next words."""
+        text = observation if isinstance(observation, str) else ""
+        if isinstance(observation, str) and self._takes_text:
+            said = self._user.response(text)
+            self._heard = self._own_acts("get_in_da", text)
+        else:
+            self._heard = self._nlu.predict(text, self._context) if isinstance(observation, str) else observation
+            said = self._response_to_acts(plain_data(self._heard))
+        self._context.append(text)
+        if isinstance(said, str):
+            self._said = self._own_acts("get_out_da", said)
+        elif are_acts(said):
+            self._said = plain_data(said)
+            said = voiced(self._said, is_user=True)
+        else:
+            raise MLBTError(f"The user replied with {type(said).__name__}, not text or acts of four parts")
+        self._context.append(said)
+        return said
 
-    @contextmanager
-    def _hearing(self, observation: Utterance) -> Iterator[None]:
-        """Acts go past the user's NLU."""
+    def _response_to_acts(self, acts: list[Act]) -> object:
+        """Acts go past a pipeline's NLU."""
         nlu = getattr(self._user, "nlu", None)
-        if isinstance(observation, str) or nlu is None:
-            yield
-            return
+        if nlu is None:
+            return self._user.response(acts)
         self._user.nlu = None
         try:
-            yield
+            return self._user.response(acts)
         finally:
             self._user.nlu = nlu
 
-    @cached_property
-    def _templates(self) -> TemplateNLG:
-        return TemplateNLG(is_user=True)
+    def _own_acts(self, method: str, text: str) -> list[Act]:
+        """The acts of `text` as the user reports them, or else as `MLBTNLU` reads them."""
+        acts = getattr(self._user, method, lambda: None)()
+        return plain_data(acts) if are_acts(acts) else self._nlu.predict(text, self._context)
 
     def get_in_da(self) -> list[Act]:
         """What the user understood of the last reply. The evaluator scores this."""
-        return plain_data(self._user.get_in_da())
+        return self._heard
 
     get_in_da_eval = get_in_da
 
     def get_out_da(self) -> list[Act]:
         """The acts of the user's last turn."""
-        return plain_data(self._user.get_out_da())
+        return self._said
 
     def is_terminated(self) -> bool:
         """Whether the user has ended the dialogue."""

@@ -1,18 +1,20 @@
 """Summing up simulated dialogues, from the scores that ConvLab's evaluator gave each."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlbt_convlab.benchmark.intervals import bootstrap, rounded, share
-from mlbt_convlab.benchmark.transcripts import Outcome, Transcript
+from mlbt_convlab.benchmark.references import BAD_REFERENCE
+from mlbt_convlab.benchmark.transcripts import Outcome, Transcript, dialogue_return
 
-SCORES = ("complete", "success", "lenient_success", "book_rate", "inform_f1", "turns")
+SCORES = ("complete", "success", "lenient_success", "book_rate", "inform_f1", "turns", "return")
+_NOT_RATES = ("turns", "return")
 
-Values = dict[str, Sequence[float | None]]
+Values = dict[str, list[float | None]]
 """By score, its value in each dialogue. None where a dialogue does not have the score."""
 
 
@@ -25,42 +27,64 @@ class DomainScores(TypedDict):
     interval: list[float] | None
 
 
-def summarise(transcripts: Sequence[Transcript]) -> dict[str, Any]:
+def summarise(transcripts: Iterable[Transcript]) -> dict[str, Any]:
     """The scores of one or more dialogues, under the keys that `mlbt simulate --json` prints."""
-    reason = _unchecked_reason(transcripts)
-    values: Values = {
-        "complete": [one["complete"] for one in transcripts],
-        "success": [None if reason else one["success"] for one in transcripts],
-        "lenient_success": _all_or_none([one.get("lenient_success") for one in transcripts]),
-        "book_rate": [one["book_rate"] for one in transcripts],
-        "inform_f1": [one["inform_f1"] for one in transcripts],
-        "turns": [len(one["turns"]) for one in transcripts],
-    }
+    values: Values = {name: [] for name in SCORES}
+    by_domain: dict[str, Values] = {}
+    failures = Counter[str]()
+    hidden = _HiddenDetails()
+    for one in transcripts:
+        _append(values, {**one, "turns": len(one["turns"]), "return": dialogue_return(one)})
+        for domain, outcome in _domain_outcomes(one).items():
+            _append(by_domain.setdefault(domain, {name: [] for name in outcome}), outcome)
+        if one["success"] is False:
+            failures[_first_failure(one)] += 1
+        hidden.add(one)
+    count = len(values["turns"])
+    if hidden.reason:
+        values["success"] = values["return"] = [None] * count
+    values["lenient_success"] = _all_or_none(values["lenient_success"])
     means, intervals = _means_and_intervals(values)
-    failures = Counter(_first_failure(one) for one in transcripts if one["success"] is False)
     return means | {
-        "success_reason": reason,
-        "dialogues": len(transcripts),
+        "success_reason": hidden.reason,
+        "dialogues": count,
         "intervals": intervals,
-        "domains": _domain_scores(transcripts),
+        "domains": {domain: _domain_scores(by_domain[domain]) for domain in sorted(by_domain)},
         "failures": dict(failures.most_common()),
     }
 
 
-def _unchecked_reason(transcripts: Sequence[Transcript]) -> str | None:
+def _append(values: Values, scores: Mapping[str, Any]) -> None:
+    for name, column in values.items():
+        column.append(scores.get(name))
+
+
+class _HiddenDetails:
     """Why strict success cannot be given: a dialogue's depends on hidden details, or the system never shows any."""
-    for one in transcripts:
-        if one["success"] is None:
-            return one["success_reason"]
-    reasons = [one.get("success_reason") for one in transcripts if not one["error"]]
-    return reasons[0] if reasons and all(reasons) else None
+
+    def __init__(self) -> None:
+        self._of_unchecked: str | None = None
+        self._of_finished: dict[str | None, None] = {}
+
+    def add(self, transcript: Transcript) -> None:
+        if transcript["success"] is None:
+            self._of_unchecked = self._of_unchecked or transcript["success_reason"]
+        if not transcript["error"]:
+            self._of_finished.setdefault(transcript.get("success_reason"))
+
+    @property
+    def reason(self) -> str | None:
+        always_hidden = all(self._of_finished)
+        return self._of_unchecked or (next(iter(self._of_finished), None) if always_hidden else None)
 
 
 def _first_failure(transcript: Transcript) -> str:
-    return next(filter(None, transcript["failures"].values()), "other")
+    """A reference that was not accepted comes first, since it can keep the user from going on to other domains."""
+    reasons = transcript["failures"].values()
+    return BAD_REFERENCE if BAD_REFERENCE in reasons else next(filter(None, reasons), "other")
 
 
-def _all_or_none(outcomes: Sequence[bool | None]) -> Sequence[bool | None]:
+def _all_or_none(outcomes: list[float | None]) -> list[float | None]:
     """Success over only the dialogues where it is known would be a biased figure."""
     return [None] * len(outcomes) if None in outcomes else outcomes
 
@@ -74,7 +98,7 @@ def _means_and_intervals(values: Values) -> tuple[dict[str, float | None], dict[
         sums, sizes = totals[: len(values)], totals[len(values) :]
         means = {}
         for name, total, size in zip(values, sums, sizes, strict=True):
-            means[name] = float(total / size) if name == "turns" else share(total, size)
+            means[name] = float(total / size) if name in _NOT_RATES and size else share(total, size)
         return means
 
     return rounded(measure(counts.sum(0))), bootstrap(counts, measure)
@@ -87,20 +111,11 @@ def _domain_outcomes(transcript: Transcript) -> dict[str, Outcome]:
     return {domain: Outcome(success=failures[domain] is None, lenient_success=None) for domain in failures}
 
 
-def _domain_scores(transcripts: Sequence[Transcript]) -> dict[str, DomainScores]:
-    by_domain: dict[str, list[Outcome]] = {}
-    for transcript in transcripts:
-        for domain, outcome in _domain_outcomes(transcript).items():
-            by_domain.setdefault(domain, []).append(outcome)
-    scores = {}
-    for domain, outcomes in sorted(by_domain.items()):
-        strict = _all_or_none([one["success"] for one in outcomes])
-        lenient = _all_or_none([one["lenient_success"] for one in outcomes])
-        means, intervals = _means_and_intervals({"success": strict, "lenient_success": lenient})
-        scores[domain] = DomainScores(
-            dialogues=len(outcomes),
-            success=means["success"],
-            lenient_success=means["lenient_success"],
-            interval=intervals.get("success"),
-        )
-    return scores
+def _domain_scores(values: Values) -> DomainScores:
+    means, intervals = _means_and_intervals({name: _all_or_none(column) for name, column in values.items()})
+    return DomainScores(
+        dialogues=len(values["success"]),
+        success=means["success"],
+        lenient_success=means["lenient_success"],
+        interval=intervals.get("success"),
+    )

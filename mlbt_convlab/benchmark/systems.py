@@ -11,7 +11,8 @@ from mlbt_convlab.errors import MLBTError
 _WITH_A_MODEL = ("agent", "tracker-rule", "tracker-policy")
 SYSTEMS = (*_WITH_A_MODEL, "rule", "damd")
 LEVELS = ("text", "acts")
-_USER_METHODS = ("init_session", "response", "is_terminated", "get_in_da", "get_out_da")
+GOALS = ("generated", "corpus")
+_USER_METHODS = ("init_session", "response", "is_terminated")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,19 +22,35 @@ class Setting:
     Attributes:
         system: One of `SYSTEMS`, or a user's `module:factory`.
         user: A `module:factory` for the simulated user, in place of ConvLab's rule user.
-        level: One of `LEVELS`: what the user gets of each reply.
+        level: One of `LEVELS`: what the user gets of each reply. None is "text" if the system speaks text.
+        goals: One of `GOALS`: where the user's goals come from.
+        noise: The chance that the system mishears a word, or an act.
         model: A bundle's folder, in place of the bundled model.
         device: The torch device that the model runs on.
     """
 
     system: str = "agent"
     user: str | None = None
-    level: str = "text"
+    level: str | None = None
+    goals: str = "generated"
+    noise: float = 0.0
     model: str | None = None
     device: str | None = None
 
     def __post_init__(self) -> None:
         """Refuse what cannot be run, and what would be ignored."""
+        self._check_names()
+        if self.level not in (None, *LEVELS):
+            raise MLBTError(f"There is no level '{self.level}'; choose {' or '.join(LEVELS)}")
+        if self.goals not in GOALS:
+            raise MLBTError(f"There are no goals '{self.goals}'; choose {' or '.join(GOALS)}")
+        if not isinstance(self.noise, int | float) or not 0 <= self.noise <= 1:
+            raise MLBTError(f"--noise must be a rate from 0 to 1, such as 0.1, not {self.noise!r}")
+        for option, value in (("--model", self.model), ("--device", self.device)):
+            if value is not None and self.system not in _WITH_A_MODEL:
+                raise MLBTError(f"{option} has no effect on {self.system}; it is for {', '.join(_WITH_A_MODEL)}")
+
+    def _check_names(self) -> None:
         if self.system not in SYSTEMS and ":" not in self.system:
             raise MLBTError(f"There is no system '{self.system}'; choose {', '.join(SYSTEMS)} or module:factory")
         if self.user is not None and ":" not in self.user:
@@ -41,11 +58,6 @@ class Setting:
         for name in (self.system, self.user or ""):
             if name.startswith("__main__:"):
                 raise MLBTError(f"Workers cannot import {name}; move it to a module, and give that module's name")
-        if self.level not in LEVELS:
-            raise MLBTError(f"There is no level '{self.level}'; choose {' or '.join(LEVELS)}")
-        for option, value in (("--model", self.model), ("--device", self.device)):
-            if value is not None and self.system not in _WITH_A_MODEL:
-                raise MLBTError(f"{option} has no effect on {self.system}; it is for {', '.join(_WITH_A_MODEL)}")
 
 
 def build_system(setting: Setting) -> Any:
@@ -105,5 +117,5 @@ def build_user(name: str) -> Any:
     """The simulated user that `module:factory` returns. ConvLab must be patched first."""
     user = call_factory(name, "user")
     if missing := [method for method in _USER_METHODS if not hasattr(user, method)]:
-        raise MLBTError(f"{name} must return a user such as ConvLab's PipelineAgent; it lacks {', '.join(missing)}")
+        raise MLBTError(f"{name} must return a simulated user, and it lacks `{'` and `'.join(missing)}`")
     return user

@@ -1,19 +1,18 @@
 """The record of a simulated dialogue, and files that hold one such record a line."""
 
 import json
-from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from mlbt_convlab.dialogue.belief import Act
-from mlbt_convlab.errors import MLBTError, printable
+from mlbt_convlab.errors import printable
 from mlbt_convlab.files import parse_json, read_bytes
-from mlbt_convlab.outputs import open_output
 
 Goal = dict[str, dict[str, Any]]
 """ConvLab's goal: by domain, what the user wants (`info`), asks for (`reqt`) and books (`book`)."""
 Utterance = str | list[Act]
 """What a speaker hands over: text, or acts."""
+_SUCCESS_REWARD, _FAILURE_REWARD = 80, -40
 
 
 def plain_data(value: object) -> Any:
@@ -22,12 +21,24 @@ def plain_data(value: object) -> Any:
 
 
 class Exchange(TypedDict):
-    """A user's turn and its reply. `heard_acts` is what the user understood of the reply, if it spoke again."""
+    """A user's turn and its reply.
+
+    Attributes:
+        user: What the user said.
+        user_acts: The acts of that.
+        system_heard: The text or acts that reached the system, in a run with noise.
+        system: The reply. If the system replied in acts, it lists or voices them.
+        system_acts: The acts of that. None if the system reports none.
+        state: The filled slots of the system's belief state after the reply. None if it shows none.
+        heard_acts: What the user understood of the reply, if it spoke again.
+    """
 
     user: str
     user_acts: list[Act]
+    system_heard: NotRequired[Utterance]
     system: str
     system_acts: list[Act] | None
+    state: NotRequired[dict[str, Any] | None]
     heard_acts: NotRequired[list[Act]]
 
 
@@ -42,16 +53,22 @@ class Progress(TypedDict):
     """A dialogue at the moment when the system is called. `unanswered` is None for `init_session`."""
 
     seed: int
+    level: str
     goal: Goal
     turns: list[Exchange]
     unanswered: str | None
 
 
-class Transcript(TypedDict):
-    """One dialogue with its scores. Files saved by release 0.1 lack the keys that are not required.
+_Return = TypedDict("_Return", {"return": NotRequired[float | None]})
+
+
+class Transcript(_Return):
+    """One dialogue with its scores. Files saved by earlier releases may lack the keys that are not required.
 
     Attributes:
         seed: The seed that drew the goal and the user's words.
+        setting: The options that, with the seed, make the dialogue what it is.
+        level: Whether the user got the system's "text" or its "acts".
         goal: The user's goal, with the answers that it got.
         complete: Whether the user believes that its goal is met. None if the user does not tell.
         success: Strict success. None if it depends on booking details that cannot be checked.
@@ -59,6 +76,7 @@ class Transcript(TypedDict):
         success_reason: Why the system's booking details could not be seen, if they could not.
         book_rate: From 0 to 1, how well the booked entities fit the goal. None if it has no booking.
         inform_f1: From 0 to 1, the F1 of what the system told. None if the goal asks for nothing.
+        return: See `dialogue_return`.
         domains: The outcome in each of the goal's domains.
         failures: For each of the goal's domains, why it failed, or None.
         error: What ended the dialogue early, if anything did.
@@ -67,6 +85,8 @@ class Transcript(TypedDict):
     """
 
     seed: int
+    setting: NotRequired[dict[str, Any]]
+    level: NotRequired[str]
     goal: Goal
     complete: bool | None
     success: bool | None
@@ -81,6 +101,13 @@ class Transcript(TypedDict):
     turns: list[Exchange]
 
 
+def dialogue_return(transcript: Transcript) -> float | None:
+    """The return as ConvLab's trainers report it: 80 for strict success or else -40, less 1 for each exchange."""
+    if transcript["success"] is None:
+        return None
+    return (_SUCCESS_REWARD if transcript["success"] else _FAILURE_REWARD) - len(transcript["turns"])
+
+
 def lost_transcript(progress: Progress, failure: str, error: str) -> Transcript:
     """The record of a dialogue that ended early. It fails in every domain, and scores 0 on the rates that it has."""
     goal = progress["goal"]
@@ -88,6 +115,7 @@ def lost_transcript(progress: Progress, failure: str, error: str) -> Transcript:
     asks = any(part.get("reqt") for part in goal.values())
     return Transcript(
         seed=progress["seed"],
+        level=progress["level"],
         goal=goal,
         complete=False,
         success=False,
@@ -103,11 +131,24 @@ def lost_transcript(progress: Progress, failure: str, error: str) -> Transcript:
     )
 
 
-def transcript_text(transcript: Transcript) -> str:
-    """A dialogue and its outcome, safe to print on a terminal."""
-    lines = [f"Goal: {', '.join(transcript['goal'])}"]
+def _exchange_lines(turn: Exchange, in_full: bool) -> list[str]:
+    lines = [f"  User:  {turn['user']}"]
+    if "system_heard" in turn:
+        lines.append(f"    heard as: {turn['system_heard']}")
+    if in_full and turn.get("state") is not None:
+        lines.append(f"    state: {json.dumps(turn['state'])}")
+    lines.append(f"  Agent: {turn['system']}")
+    if in_full and "heard_acts" in turn:
+        lines.append(f"    understood as: {json.dumps(turn['heard_acts'])}")
+    return lines
+
+
+def transcript_text(transcript: Transcript, in_full: bool = False) -> str:
+    """A dialogue and its outcome, safe to print on a terminal. `in_full` adds the goal, the states and the acts."""
+    goal = json.dumps(transcript["goal"]) if in_full else ", ".join(transcript["goal"])
+    lines = [f"Goal: {goal} (seed {transcript['seed']})"]
     for turn in transcript["turns"]:
-        lines += [f"  User:  {turn['user']}", f"  Agent: {turn['system']}"]
+        lines += _exchange_lines(turn, in_full)
     if transcript.get("unanswered"):
         lines.append(f"  User:  {transcript['unanswered']}")
     if transcript["success"] is None:
@@ -123,40 +164,3 @@ def transcript_text(transcript: Transcript) -> str:
 def read_transcripts(path: Path) -> list[Transcript]:
     """The dialogues in a file that `--transcripts` wrote."""
     return [parse_json(line, path) for line in read_bytes(path).splitlines()]
-
-
-class TranscriptWriter:
-    """Writes transcripts as they come. The file is untouched until the first, and a fault in it stops no run.
-
-    Attributes:
-        problem: Why the file could not be written, if it could not.
-    """
-
-    def __init__(self, path: Path | None) -> None:
-        """Write to `path`, or nowhere if it is None."""
-        self._path = path
-        self._stack = ExitStack()
-        self._stream: IO[bytes] | None = None
-        self.problem: str | None = None
-
-    def write(self, transcript: Transcript) -> None:
-        """Add one line to the file."""
-        if self._path is None or self.problem:
-            return
-        try:
-            self._stream = self._stream or self._stack.enter_context(open_output(self._path))
-            self._stream.write(json.dumps(transcript).encode() + b"\n")
-            self._stream.flush()
-        except (MLBTError, OSError) as error:
-            self._record(error)
-
-    def close(self) -> None:
-        """Finish the file."""
-        try:
-            self._stack.close()
-        except (MLBTError, OSError) as error:
-            self._record(error)
-
-    def _record(self, error: MLBTError | OSError) -> None:
-        message = f"Cannot write {self._path}: {error.strerror}" if isinstance(error, OSError) else str(error)
-        self.problem = self.problem or message

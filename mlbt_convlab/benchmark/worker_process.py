@@ -1,6 +1,6 @@
 """What runs inside a worker: the system under test, the simulated user and the evaluator.
 
-A worker reads lines of JSON: a `Setting`, then a seed for each dialogue, then null. It writes lines of
+A worker reads lines of JSON: a `Setting`, then an `Order` for each dialogue, then null. It writes lines of
 `[kind, content]`, where the kind is a `Message`.
 """
 
@@ -9,14 +9,18 @@ import logging
 import os
 import select
 import signal
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from enum import StrEnum
 from functools import partial
-from typing import IO
+from importlib import import_module
+from typing import IO, TypedDict
 
+from mlbt_convlab.benchmark.connections import ConnectionFailure
 from mlbt_convlab.benchmark.systems import Setting, build_system, build_user
+from mlbt_convlab.benchmark.transcripts import Goal
 from mlbt_convlab.errors import MLBTError
 
 
@@ -25,8 +29,18 @@ class Message(StrEnum):
 
     READY = "ready"
     PROGRESS = "progress"
+    USERS_TURN = "user's turn"
     TRANSCRIPT = "transcript"
+    DISCONNECTED = "disconnected"
     ERROR = "error"
+
+
+class Order(TypedDict):
+    """A dialogue to hold after `pause` seconds. With no `goal`, the seed draws one."""
+
+    seed: int
+    goal: Goal | None
+    pause: float
 
 
 @contextmanager
@@ -69,7 +83,8 @@ def _send(parent: IO[str], kind: Message, content: object = None) -> None:
     print(json.dumps([kind, content], default=str), file=parent, flush=True)
 
 
-def _serve(orders: IO[str], parent: IO[str]) -> None:
+def load_libraries() -> None:
+    """Import and patch all that every worker needs, and nothing of the user's own."""
     import torch
 
     from mlbt_convlab.compat.patches import activate
@@ -77,15 +92,29 @@ def _serve(orders: IO[str], parent: IO[str]) -> None:
     # At batch size one, more threads only wait for each other.
     torch.set_num_threads(1)
     activate()
+    import_module("mlbt_convlab.benchmark.simulated_session")
+
+
+def _serve(orders: IO[str], parent: IO[str]) -> None:
+    load_libraries()
     from mlbt_convlab.benchmark.simulated_session import SimulatedSession
 
     setting = Setting(**json.loads(orders.readline()))
-    user = build_user(setting.user) if setting.user else None
-    on_progress = partial(_send, parent, Message.PROGRESS)
-    session = SimulatedSession(build_system(setting), setting.level, on_progress, user=user)
+    session = SimulatedSession(
+        build_system(setting),
+        setting.level,
+        user=build_user(setting.user) if setting.user else None,
+        noise=setting.noise,
+        on_progress=partial(_send, parent, Message.PROGRESS),
+        on_users_turn=partial(_send, parent, Message.USERS_TURN),
+    )
     _send(parent, Message.READY)
-    while (seed := json.loads(orders.readline() or "null")) is not None:
-        _send(parent, Message.TRANSCRIPT, session.run(seed))
+    while order := json.loads(orders.readline() or "null"):
+        time.sleep(order["pause"])
+        try:
+            _send(parent, Message.TRANSCRIPT, session.run(order["seed"], order["goal"]))
+        except ConnectionFailure as error:
+            _send(parent, Message.DISCONNECTED, str(error))
 
 
 def main() -> None:

@@ -1,170 +1,86 @@
 """Running dialogues in worker processes, so that a system that hangs or crashes loses only its dialogue.
 
-Each dialogue has its own seed, so the number of workers changes no result. Workers are new interpreters that never
-import the caller's script.
+Each dialogue has its own seed, so neither the number of workers nor a retry changes any result.
 """
 
-import json
-import random
-import signal
-import subprocess
-import sys
-import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import asdict
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple
 
-from mlbt_convlab.benchmark import worker_process
-from mlbt_convlab.benchmark.systems import Setting
-from mlbt_convlab.benchmark.transcripts import Progress, Transcript, lost_transcript
-from mlbt_convlab.benchmark.worker_process import Message, quietly
+from mlbt_convlab.benchmark.simulation_plan import SEED_LIMIT, Plan, dialogue_seeds
+from mlbt_convlab.benchmark.transcripts import Transcript, lost_transcript
+from mlbt_convlab.benchmark.worker_handle import Event, Worker, ending
+from mlbt_convlab.benchmark.worker_launcher import Launcher
+from mlbt_convlab.benchmark.worker_process import Message, Order, quietly
 from mlbt_convlab.errors import MLBTError
 
 __all__ = ["SEED_LIMIT", "WorkerPool", "dialogue_seeds", "quietly"]
 
-SEED_LIMIT = 2**31
 _START_SECONDS = 600
+_USER_SECONDS = 60
 _EXIT_SECONDS = 5
 _TICK_SECONDS = 0.1
-_START_WORKER = f"import sys; sys.path[:] = sys.argv[1:]; from {worker_process.__name__} import main; main()"
-
-
-def dialogue_seeds(seed: int, count: int) -> list[int]:
-    """The seed of each dialogue of a run. A longer run begins with the dialogues of a shorter one."""
-    source = random.Random(seed)
-    return [source.randrange(SEED_LIMIT) for _ in range(count)]
-
-
-class _Event(NamedTuple):
-    """A worker's message. The kind is None when the worker has ended."""
-
-    worker: "_Worker"
-    kind: Message | None
-    content: Any = None
-
-
-class _Worker:
-    """One process, as its parent sees it.
-
-    Attributes:
-        dialogue: The position in the run of the dialogue that it holds. None while it starts.
-        progress: What it last reported of that dialogue.
-        silence: The seconds since its last message.
-        has_finished_one: Whether it has held a dialogue to its end.
-    """
-
-    def __init__(self, setting: Setting, events: SimpleQueue[_Event]) -> None:
-        self.dialogue: int | None = None
-        self.progress: Progress | None = None
-        self.silence = 0.0
-        self.has_finished_one = False
-        # In a session of its own, it gets no Ctrl-C, and can be killed along with all that it started.
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", _START_WORKER, *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        )
-        self.send(asdict(setting))
-        threading.Thread(target=self._listen, args=(events,), daemon=True).start()
-
-    def _listen(self, events: SimpleQueue[_Event]) -> None:
-        assert self._process.stdout
-        with self._process.stdout as lines:
-            for line in lines:
-                try:
-                    kind, content = json.loads(line)
-                except (ValueError, TypeError):
-                    # The worker died in mid-line, or something printed as its interpreter started.
-                    continue
-                self.silence = 0.0
-                if kind == Message.PROGRESS:
-                    self.progress = content
-                else:
-                    events.put(_Event(self, kind, content))
-        events.put(_Event(self, None))
-
-    def send(self, order: object) -> None:
-        """Send one line. If the worker has ended, its listener says so."""
-        assert self._process.stdin
-        with suppress(OSError):
-            self._process.stdin.write(json.dumps(order).encode() + b"\n")
-            self._process.stdin.flush()
-
-    def end(self, patience: float) -> int:
-        """Kill the worker unless it exits within `patience` seconds, and all that it started. Returns its status."""
-        assert self._process.stdin
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(patience)
-        self._process.kill()
-        # Closing its input kills the rest of its group.
-        with suppress(OSError):
-            self._process.stdin.close()
-        return self._process.wait()
-
-
-def _ending(status: int) -> str:
-    if status >= 0:
-        return f"its process exited with status {status}"
-    return f"its process was ended by signal {-status} ({signal.strsignal(-status)})"
+_PAUSES = (0, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 2)
+"""The seconds before an attempt, by the number of failed ones. The last holds from then on."""
+_MOST_LOST_IN_A_ROW = 5
 
 
 class WorkerPool:
-    """The workers of one run. Close it, and none is left."""
+    """The workers of one run. Close it, and none is left.
 
-    def __init__(self, setting: Setting, seeds: Sequence[int], workers: int, turn_timeout: float) -> None:
-        """Plan a run; no worker starts yet.
+    Attributes:
+        connection_failures: How many attempts at a dialogue were cut off.
+        lost: How many dialogues were given up for that.
+        connection_error: What cut off the last such attempt.
+    """
 
-        Args:
-            setting: What is simulated.
-            seeds: The seed of each dialogue.
-            workers: The most processes to use.
-            turn_timeout: The seconds after which a turn is given up.
-        """
-        self._setting, self._seeds, self._size, self._turn_timeout = setting, seeds, workers, turn_timeout
-        self._waiting = deque(range(len(seeds)))
-        self._finished: dict[int, Transcript] = {}
-        self._events: SimpleQueue[_Event] = SimpleQueue()
-        self._active: list[_Worker] = []
-        self._dismissed: list[_Worker] = []
+    def __init__(self, plan: Plan, positions: Sequence[int]) -> None:
+        """Prepare to hold the dialogues at those `positions` of `plan`. No worker starts yet."""
+        self._plan, self._positions = plan, positions
+        self._launcher = Launcher(plan.workers)
+        self._waiting = deque(positions)
+        self._failed_attempts = Counter[int]()
+        self._finished: dict[int, Transcript | None] = {}
+        self._events: SimpleQueue[Event] = SimpleQueue()
+        self._active: list[Worker] = []
+        self._dismissed: list[Worker] = []
+        self.connection_failures = self.lost = self._lost_in_a_row = 0
+        self.connection_error = ""
 
-    def transcripts(self, should_stop: Callable[[], bool]) -> Iterator[Transcript]:
-        """Yield each dialogue in the order of the seeds. A run that stops early yields all that are finished.
+    def transcripts(self, should_stop: Callable[[], bool]) -> Iterator[tuple[int, Transcript]]:
+        """Yield each dialogue with its position, in order. A run that stops early yields all that are finished.
 
         Raises:
-            MLBTError: If a worker cannot start.
+            MLBTError: If a worker cannot start, or the connection stays down.
         """
-        for _ in range(min(self._size, len(self._seeds))):
-            self._start_worker()
-        position = 0
         try:
-            while position < len(self._seeds) and not should_stop():
-                self._step(should_stop)
-                while position in self._finished:
-                    yield self._finished.pop(position)
-                    position += 1
+            for _ in range(min(self._plan.workers, len(self._positions))):
+                self._start_worker()
+            for position in self._positions:
+                while position not in self._finished and not should_stop():
+                    self._step(should_stop)
+                if transcript := self._finished.pop(position, None):
+                    yield position, transcript
         except MLBTError:
-            yield from self._stragglers()
+            for position in sorted(self._finished):
+                if transcript := self._finished[position]:
+                    yield position, transcript
             raise
-        yield from self._stragglers()
 
     def close(self) -> None:
         """End every worker. One that has no dialogue gets time to exit, so that a system can close its own files."""
+        self._launcher.close()
         while self._active:
             self._active.pop().end(patience=0)
         while self._dismissed:
             self._dismissed.pop().end(_EXIT_SECONDS)
 
-    def _stragglers(self) -> list[Transcript]:
-        """The dialogues that finished while an earlier one had not."""
-        return [self._finished[position] for position in sorted(self._finished)]
-
     def _start_worker(self) -> None:
-        self._active.append(_Worker(self._setting, self._events))
+        try:
+            self._active.append(Worker(self._launcher, self._plan.setting, self._events))
+        except OSError as error:
+            raise MLBTError(f"Cannot start worker {len(self._active) + 1}: {error.strerror}") from error
 
     def _step(self, should_stop: Callable[[], bool]) -> None:
         """Wait a moment for a message, and act on it and on any worker that is late."""
@@ -180,42 +96,76 @@ class WorkerPool:
             self._handle(event)
         for worker in list(self._active):
             worker.silence += waited
-            limit = self._turn_timeout if worker.progress else max(self._turn_timeout, _START_SECONDS)
-            if worker.silence > limit:
-                worker.end(patience=0)
-                self._replace(worker, "the system hung", f"no answer within {limit:g} seconds (see --turn-timeout)")
+            self._end_if_late(worker)
 
-    def _handle(self, event: _Event) -> None:
+    def _end_if_late(self, worker: Worker) -> None:
+        is_users_turn = worker.is_users_turn
+        least = _START_SECONDS if not worker.progress else _USER_SECONDS if is_users_turn else 0
+        limit = max(self._plan.turn_timeout, least)
+        if worker.silence <= limit:
+            return
+        worker.end(patience=0)
+        error = f"no answer {'from the user ' if is_users_turn else ''}within {limit:g} seconds (see --turn-timeout)"
+        self._replace(worker, None if is_users_turn or self._plan.retry_timeouts else "the system hung", error)
+
+    def _handle(self, event: Event) -> None:
         worker = event.worker
         if event.kind == Message.ERROR:
             raise MLBTError(event.content)
         if event.kind is None:
-            self._replace(worker, "the system crashed", _ending(worker.end(_EXIT_SECONDS)))
+            self._replace(worker, "the system crashed", ending(worker.end(_EXIT_SECONDS)))
             return
         if worker.dialogue is not None:
-            self._finished[worker.dialogue] = event.content
             worker.has_finished_one = True
+            if event.kind == Message.DISCONNECTED:
+                self._retry(worker.dialogue, event.content)
+            else:
+                self._finish(worker.dialogue, event.content)
         self._assign(worker)
 
-    def _assign(self, worker: _Worker) -> None:
-        worker.progress = None
+    def _finish(self, position: int, transcript: Transcript) -> None:
+        self._finished[position] = transcript
+        self._failed_attempts.pop(position, None)
+        self._lost_in_a_row = 0
+
+    def _retry(self, position: int, error: str) -> None:
+        """Queue a dialogue that was cut off to start again, or give it up."""
+        self.connection_failures += 1
+        self.connection_error = error
+        self._failed_attempts[position] += 1
+        if self._failed_attempts[position] <= self._plan.retries:
+            self._waiting.appendleft(position)
+            return
+        self._finished[position] = None
+        self.lost += 1
+        self._lost_in_a_row += 1
+        if self._lost_in_a_row == _MOST_LOST_IN_A_ROW and self._plan.retries:
+            raise MLBTError(f"Stopped, since {_MOST_LOST_IN_A_ROW} dialogues in a row lost their connection: {error}")
+
+    def _assign(self, worker: Worker) -> None:
+        worker.progress, worker.is_users_turn = None, False
         if self._waiting:
             worker.dialogue = self._waiting.popleft()
-            worker.send(self._seeds[worker.dialogue])
+            seed = self._plan.seeds[worker.dialogue]
+            pause = _PAUSES[min(self._failed_attempts[worker.dialogue], len(_PAUSES) - 1)]
+            worker.send(Order(seed=seed, goal=self._plan.goal(seed), pause=pause))
         else:
             worker.send(None)
             self._active.remove(worker)
             self._dismissed.append(worker)
 
-    def _replace(self, worker: _Worker, failure: str, error: str) -> None:
-        """Record the dialogue that an ended worker held as lost, and start another worker."""
+    def _replace(self, worker: Worker, failure: str | None, error: str) -> None:
+        """Start a worker in place of an ended one. Its dialogue fails, or with no `failure` counts as cut off."""
         self._active.remove(worker)
         if worker.dialogue is not None and worker.progress:
-            self._finished[worker.dialogue] = lost_transcript(worker.progress, failure, error)
+            if failure:
+                self._finish(worker.dialogue, lost_transcript(worker.progress, failure, error))
+            else:
+                self._retry(worker.dialogue, error)
         elif worker.dialogue is not None and worker.has_finished_one:
             # It ended between two dialogues, so the second can still be held.
             self._waiting.appendleft(worker.dialogue)
         else:
-            raise MLBTError(f"Cannot start the system {self._setting.system}: {error}")
+            raise MLBTError(f"Cannot start the system {self._plan.setting.system}: {error}")
         if self._waiting:
             self._start_worker()

@@ -2,13 +2,16 @@
 
 import ctypes
 import os
+import random
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
 from mlbt_convlab import MLBTAgent
+from mlbt_convlab.benchmark.systems import Setting, build_system
 
 
 class NoTracker:
@@ -85,3 +88,48 @@ class Stuck(NoTracker):
             child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
             Path("stuck").write_text(f"{os.getpid()} {child.pid}\n")
             hang()
+
+
+class Remote:
+    """The rule pipeline behind a connection that is as the file `connection` says: seconds a turn, and share dropped.
+
+    It logs when each turn starts and ends in the file `calls`.
+    """
+
+    def __init__(self):
+        self.agent = build_system(Setting(system="rule"))
+        self.dst, self.get_out_da = self.agent.dst, self.agent.get_out_da
+        self.seconds, self.drop_rate = map(float, Path("connection").read_text().split())
+
+    def init_session(self):
+        self.agent.init_session()
+
+    def response(self, text):
+        with open("calls", "a", buffering=1) as log:
+            log.write("1\n")
+            time.sleep(self.seconds)
+            log.write("-1\n")
+        if random.SystemRandom().random() < self.drop_rate:
+            raise ConnectionResetError("dropped")
+        return self.agent.response(text)
+
+
+class FaultsOnce(Remote):
+    """Removes one file of the folder `faults` as it replies, and fails as that file's name says."""
+
+    def response(self, text):
+        for fault in Path("faults").iterdir():
+            try:
+                fault.unlink()
+            except FileNotFoundError:
+                continue
+            Faulty.FAULTS[fault.name]()
+        return super().response(text)
+
+
+class Broken:
+    def init_session(self):
+        pass
+
+    def response(self, text):
+        return None
