@@ -10,6 +10,7 @@ from mlbt_convlab.errors import MLBTError, TurnError
 
 if TYPE_CHECKING:
     from mlbt_convlab.benchmark.evaluation import evaluate
+    from mlbt_convlab.benchmark.references import booking_reference
     from mlbt_convlab.benchmark.simulation import simulate
     from mlbt_convlab.components.agent import MLBTAgent
     from mlbt_convlab.components.nlu import MLBTNLU
@@ -30,6 +31,7 @@ __all__ = [
     "TurnError",
     "UnifiedRulePolicy",
     "activate",
+    "booking_reference",
     "evaluate",
     "simulate",
     "train",
@@ -42,6 +44,7 @@ _MODULES = {
     "UnifiedRulePolicy": "components.rule_policy",
     "BookingRequest": "dialogue.bookings",
     "evaluate": "benchmark.evaluation",
+    "booking_reference": "benchmark.references",
     "simulate": "benchmark.simulation",
     "train": "training.run",
 }
