@@ -5,6 +5,7 @@ ConvLab must be patched before this module is imported.
 
 import random
 from collections.abc import Callable
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -29,6 +30,7 @@ from mlbt_convlab.benchmark.transcripts import (
     plain_data,
 )
 from mlbt_convlab.benchmark.utterances import listed, load_templates, system_input, voiced
+from mlbt_convlab.compat.resources import multiwoz_database
 from mlbt_convlab.errors import MLBTError
 
 MAX_TURNS = 40
@@ -39,6 +41,19 @@ def seed_everything(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
     torch.default_generator.manual_seed(seed)
+
+
+@cache
+def _goal_source() -> Any:
+    """A rule user's policy, which does nothing but draw goals."""
+    return RulePolicy(character="usr").policy
+
+
+def load_shared_parts() -> None:
+    """Load what all the sessions of a process, and of its forks, can share."""
+    multiwoz_database()
+    load_templates()
+    _goal_source()
 
 
 class SimulatedSession:
@@ -71,7 +86,6 @@ class SimulatedSession:
         self._level, self._noise_rate, self._on_progress = level, noise, on_progress
         self._system_input, self._reports_acts = system_input(system), hasattr(system, "get_out_da")
         self._system = GuardedSystem(system, self._before_call, on_users_turn)
-        self._goals = RulePolicy(character="usr").policy
         self._evaluator = MultiWozEvaluator()
         self._judge = Judge(self._evaluator, self._system)
         # ConvLab 3.0.1 starts a dialogue as it builds a session, where no fault could be caught.
@@ -79,7 +93,7 @@ class SimulatedSession:
         self._session = BiSession(nobody, nobody)
         self._session.sys_agent, self._session.user_agent = self._system, self._user
         self._session.evaluator = self._evaluator
-        load_templates()
+        load_shared_parts()
 
     def run(self, seed: int, goal: Goal | None = None) -> Transcript:
         """Hold the dialogue that `seed` draws, and judge it. `goal` takes the place of the one that it draws.
@@ -122,8 +136,8 @@ class SimulatedSession:
     def _converse(self, seed: int, given_goal: Goal | None) -> None:
         # The goal is drawn first, so that every system meets the same one whatever it does with the seeds.
         seed_everything(seed)
-        self._goals.init_session()
-        goal = self._goals.goal
+        _goal_source().init_session()
+        goal = _goal_source().goal
         if given_goal:
             goal.set_user_goal(plain_data(given_goal) | {"domain_ordering": list(given_goal)})
         self._evaluator.add_goal(goal.domain_goals)

@@ -5,13 +5,16 @@ so dozens of dialogues can be in flight on a few cores. A fork builds its own sy
 or connections.
 """
 
+import atexit
 import gc
+import io
 import os
 import select
 import signal
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -101,6 +104,30 @@ def _report_exit(worker: int, status_pipe: int) -> NoReturn:
         os._exit(0)
 
 
+def _closing_order(file: io.IOBase) -> tuple[bool, bool, bool]:
+    """Text, then packers, then buffers, then the files under them."""
+    return (
+        isinstance(file, io.RawIOBase),
+        isinstance(file, io.BufferedWriter | io.BufferedRandom),
+        not isinstance(file, io.TextIOBase),
+    )
+
+
+def _exit_quickly() -> NoReturn:
+    """End as `multiprocessing` ends a fork, and close the system's files. Unloading torch takes far longer."""
+    try:
+        threading._shutdown()  # type: ignore[attr-defined]
+        atexit._run_exitfuncs()
+        gc.collect()
+        files: list[Any] = [found for found in gc.get_objects() if issubclass(type(found), io.IOBase)]
+        for file in sorted(files, key=_closing_order):
+            with suppress(Exception):
+                file.close()
+        sys.stderr.flush()
+    finally:
+        os._exit(0)
+
+
 def _become_a_worker(orders: int, messages: int, status_pipe: int) -> None:
     """Fork once more. The child serves, and its parent waits to tell how it ended."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -116,6 +143,7 @@ def _become_a_worker(orders: int, messages: int, status_pipe: int) -> None:
     os.close(status_pipe)
     os.setsid()
     worker_process.main()
+    _exit_quickly()
 
 
 def main() -> None:

@@ -15,7 +15,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from enum import StrEnum
 from functools import partial
-from importlib import import_module
 from typing import IO, TypedDict
 
 from mlbt_convlab.benchmark.connections import ConnectionFailure
@@ -84,7 +83,7 @@ def _send(parent: IO[str], kind: Message, content: object = None) -> None:
 
 
 def load_libraries() -> None:
-    """Import and patch all that every worker needs, and nothing of the user's own."""
+    """Import, patch and load all that every worker needs, and nothing of the user's own."""
     import torch
 
     from mlbt_convlab.compat.patches import activate
@@ -92,7 +91,9 @@ def load_libraries() -> None:
     # At batch size one, more threads only wait for each other.
     torch.set_num_threads(1)
     activate()
-    import_module("mlbt_convlab.benchmark.simulated_session")
+    from mlbt_convlab.benchmark.simulated_session import load_shared_parts
+
+    load_shared_parts()
 
 
 def _serve(orders: IO[str], parent: IO[str]) -> None:

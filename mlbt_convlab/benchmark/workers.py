@@ -73,8 +73,9 @@ class WorkerPool:
         self._launcher.close()
         while self._active:
             self._active.pop().end(patience=0)
+        deadline = time.monotonic() + _EXIT_SECONDS
         while self._dismissed:
-            self._dismissed.pop().end(_EXIT_SECONDS)
+            self._dismissed.pop().end(patience=max(0, deadline - time.monotonic()))
 
     def _start_worker(self) -> None:
         try:

@@ -1,6 +1,8 @@
 """Users' agents, good and bad, for `--system simulated_agents:NAME`."""
 
+import atexit
 import ctypes
+import gzip
 import os
 import random
 import re
@@ -124,6 +126,19 @@ class FaultsOnce(Remote):
             except FileNotFoundError:
                 continue
             Faulty.FAULTS[fault.name]()
+        return super().response(text)
+
+
+class Logging(Remote):
+    """Writes the user's turns to a packed file that it never closes, and says when its process exits."""
+
+    def __init__(self):
+        super().__init__()
+        Logging.log = gzip.open(f"{os.getpid()}.gz", "wt")  # noqa: SIM115
+        atexit.register(Path(f"{os.getpid()}.exited").touch)
+
+    def response(self, text):
+        print(text, file=self.log)
         return super().response(text)
 
 

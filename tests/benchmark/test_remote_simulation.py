@@ -146,6 +146,13 @@ def test_a_fork_that_crashes_fails_its_dialogue_and_one_that_hangs_can_be_retrie
         assert transcript["error"] or transcript["turns"] == expected["turns"]
 
 
+def test_a_forks_files_are_closed_and_its_exit_handlers_run():
+    result = simulate("simulated_agents:Logging", dialogues=4, workers=2)
+    logs = [log for log in Path().glob("*.gz") if log.with_suffix(".exited").exists()]
+    logged = b"".join(gzip.decompress(log.read_bytes()) for log in logs)
+    assert logged.count(b"\n") == sum(len(one["turns"]) for one in result.transcripts)
+
+
 def test_a_system_that_errs_in_every_dialogue_is_an_error(mlbt):
     done = mlbt("simulate", "--system", "simulated_agents:Broken", "--dialogues", 2, "--json", fails=True)
     assert json.loads(done.stdout)["success"] == 0
