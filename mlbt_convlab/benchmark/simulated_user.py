@@ -40,15 +40,15 @@ class SimulatedUser:
         declared = declared_input(user)
         self._takes_text = declared == "text" if declared else not lacks_nlu(user)
         self.takes_acts = declared == "acts" if declared else isinstance(user, PipelineAgent)
-        self._goal: Any = None
         self._context: list[str] = []
         self._heard: list[Act] = []
         self._said: list[Act] = []
-        self.policy = SimpleNamespace(get_goal=lambda: self._goal.domain_goals)
+        self.policy = SimpleNamespace()
 
     def init_session(self, goal: Any) -> None:
         """Start a dialogue with `goal`, one of ConvLab's `Goal` objects."""
-        self._goal, self._context = goal, []
+        self._context = []
+        self.policy.get_goal = lambda: goal.domain_goals
         self._user.init_session(goal=goal)
         forget_saves(self._user)
         own_goal = getattr(getattr(self._user, "policy", None), "get_goal", lambda: None)()
