@@ -161,6 +161,13 @@ def _patch_goals() -> None:
     GoalGenerator.__init__ = initialise
 
 
+def _patch_data_loader() -> None:
+    """GDPL's reward estimator calls `next` as a method of torch's data iterators, which no longer have it."""
+    from torch.utils.data.dataloader import _BaseDataLoaderIter
+
+    _BaseDataLoaderIter.next = _BaseDataLoaderIter.__next__  # type: ignore[attr-defined]
+
+
 def _adapt_convlab2_parts() -> None:
     from convlab.policy.rule.multiwoz.rule_based_multiwoz_bot import RuleBasedMultiwozBot
     from convlab.util.multiwoz.dbquery import Database
@@ -186,6 +193,7 @@ def _patch() -> None:
     _patch_rule_tracker()
     _patch_rule_user()
     _patch_goals()
+    _patch_data_loader()
     _adapt_convlab2_parts()
     _supply_database(package)
     run_first_in_workers(activate)

@@ -153,6 +153,7 @@ def _owner_of_request(draft: Draft, links: list[ValueMention]) -> list[ValueMent
     if not turn.requests or turn.has(Intent.SEARCH) or draft.new_values():
         return []
     passing = [one for one in links if one.role is ValueRole.ASIDE and not (own and own.named)]
+    passing += [one for one in links if one.role is ValueRole.NONE and " " in one.value]
     if passing:
         return [one for one in passing if any(target.domain == draft.domain for target in one.targets)][-1:]
     owner = _OWNER.search(turn.text)
@@ -228,6 +229,8 @@ def _is_another_name(draft: Draft, mention: ValueMention, links: list[ValueMenti
     inside = [link for link in links if overlap(mention, link)]
     if not inside:
         return True
+    if any(link.start <= mention.start and mention.end <= link.end for link in inside):
+        return False
     # In "is the Golden Wok wheelchair accessible?", the word after the name begins the question.
     runs_into_question = draft.turn.has(Intent.UNKNOWN) and not draft.turn.requests and mention.end > inside[0].end
     if runs_into_question or _entities(draft, mention) == _entities(draft, inside[0]):
