@@ -44,11 +44,20 @@ QUESTIONS = {
     "address": ["What is the address of the {}?", "Can I have {}'s address please", "address for {}"],
 }
 ORDERS = {
-    "restaurant": ["Book {name} for {people} on {day} at {time}", "Reserve a table at the {name}, {day} {time}, {people} people"],
-    "hotel": ["Book {name} for {people} people for {stay} nights from {day}", "Reserve the {name}: {day}, {stay} nights, {people} guests"],
+    "restaurant": [
+        "Book {name} for {people} on {day} at {time}",
+        "Reserve a table at the {name}, {day} {time}, {people} people",
+    ],
+    "hotel": [
+        "Book {name} for {people} people for {stay} nights from {day}",
+        "Reserve the {name}: {day}, {stay} nights, {people} guests",
+    ],
     "train": ["Book {people} tickets on the {leave} train from {origin} to {destination} on {day}"],
-    "taxi": ["I need a taxi from {name} to {other} at {time}", "Book a cab to the {other} from the {name}, leaving at {time}"],
-}  # fmt: skip
+    "taxi": [
+        "I need a taxi from {name} to {other} at {time}",
+        "Book a cab to the {other} from the {name}, leaving at {time}",
+    ],
+}
 
 
 class Trial(NamedTuple):

@@ -105,7 +105,7 @@ class Engine:
             add_user_turn(
                 state, self.schema, turn=update.turn, belief=update.belief, acts=update.acts, domain=update.domain
             )
-            state.gate = update.gate
+            state.gate, state.supports = update.gate, update.supports
         return output
 
     def decide(

@@ -11,7 +11,7 @@ from mlbt_convlab.benchmark.corpus_system import SystemFollower
 from mlbt_convlab.data.dataset import Dialogue, Turn
 from mlbt_convlab.dialogue.acts import SystemAct
 from mlbt_convlab.dialogue.belief import Belief, nested
-from mlbt_convlab.dialogue.state import DialogueState
+from mlbt_convlab.dialogue.state import DialogueState, Supports
 from mlbt_convlab.dialogue.templates import untagged
 from mlbt_convlab.engine import Engine, Exchange
 
@@ -23,12 +23,14 @@ class TurnRecord(TypedDict, total=False):
 
     Attributes:
         state: The belief state after the user's turn.
+        supports: What speaks for each of its values. It is never saved.
         response: The delexicalised reply.
         overruled: Whether a rule changed the network's first choice.
         active_domains: The domains that the reply is about.
     """
 
     state: Belief
+    supports: Supports
     response: str
     overruled: bool
     active_domains: list[str]
@@ -47,6 +49,7 @@ class CorpusPredictor:
         replies: False predicts only states.
         rules: False lets the network's first choices stand.
         gold_states: The context-to-text setting: the labelled states replace the tracker's, and none is predicted.
+        supports: Whether to record what speaks for each value, to calibrate the model by.
         batch_size: How many dialogues run in step.
         threads: How many batches run at once.
     """
@@ -55,6 +58,7 @@ class CorpusPredictor:
     replies: bool = True
     rules: bool = True
     gold_states: bool = False
+    supports: bool = False
     batch_size: int = 64
     threads: int = 1
 
@@ -104,6 +108,8 @@ class CorpusPredictor:
         return records
 
     def _state_record(self, state: DialogueState) -> TurnRecord:
+        if self.supports:
+            return {"state": state.belief, "supports": state.supports}
         return {} if self.gold_states else {"state": state.belief}
 
 

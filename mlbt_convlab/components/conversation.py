@@ -1,10 +1,12 @@
 """The engine behind a state in ConvLab's shape. Everything about a dialogue is in that one dictionary."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 from mlbt_convlab.components.history import UnreadTurn, bookmark, unread
+from mlbt_convlab.components.uncertainty import confidences
 from mlbt_convlab.dialogue.acts import REQUEST, DialogueAct, applied, checked_acts
 from mlbt_convlab.dialogue.belief import filled, nested
 from mlbt_convlab.dialogue.bookings import BookingService
@@ -23,6 +25,7 @@ def new_state(schema: Schema) -> State:
     """The state at the start of a dialogue."""
     return {
         "belief_state": schema.full_belief({}),
+        **confidences(schema, {}, DialogueState()),
         "user_action": [],
         "system_action": [],
         "request_state": {},
@@ -68,12 +71,20 @@ class _Turn:
     def store(self, state: State, given: object) -> None:
         """Acts that the caller gave stand as the turn's `user_action`."""
         acts = checked_acts(given) if given and isinstance(given, list | tuple) else self.dialogue.user_acts
-        self._note_requests(acts)
+        state.update(self.tracked(acts))
         state[_BOOKMARK] = bookmark(state["history"])
         state[DIALOGUE_STATE] = self.dialogue.dump()
-        state["belief_state"] = self.engine.schema.full_belief(self.dialogue.belief)
-        state["user_action"] = list(map(list, acts))
-        state["request_state"] = self.requests
+
+    def tracked(self, acts: list[DialogueAct]) -> State:
+        """The keys of ConvLab's state that a tracker writes, after a turn with `acts`."""
+        self._note_requests(acts)
+        schema = self.engine.schema
+        return {
+            "belief_state": schema.full_belief(self.dialogue.belief),
+            **confidences(schema, self.engine.spec.calibration, self.dialogue),
+            "user_action": list(map(list, acts)),
+            "request_state": {domain: dict(slots) for domain, slots in self.requests.items()},
+        }
 
 
 def _with_given(state: State, given: object) -> tuple[list[UnreadTurn], bool]:
@@ -109,6 +120,20 @@ def update(engine: Engine, state: State, given: object = None) -> None:
     if is_new:
         state["history"].append(["user", given])
     turn.store(state, given)
+
+
+def track_batch(engine: Engine, histories: Sequence[Sequence[Any]]) -> list[list[State]]:
+    """For each of `histories`, what is tracked after each of the user's turns. The dialogues run in step."""
+    turns = [unread(history, None).turns for history in histories]
+    dialogues = [_Turn.begin(engine, new_state(engine.schema)) for _ in histories]
+    tracked: list[list[State]] = [[] for _ in histories]
+    for index in range(max(map(len, turns), default=0)):
+        going = [at for at, own in enumerate(turns) if index < len(own)]
+        exchanges = [dialogues[at].exchange(turns[at][index]) for at in going]
+        engine.track([dialogues[at].dialogue for at in going], exchanges)
+        for at in going:
+            tracked[at].append(dialogues[at].tracked(dialogues[at].dialogue.user_acts))
+    return tracked
 
 
 def respond(

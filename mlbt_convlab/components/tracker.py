@@ -1,6 +1,7 @@
 """The tracker, as a ConvLab `DST`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 from convlab.dst import DST
 
@@ -9,6 +10,9 @@ from mlbt_convlab.components.conversation import State
 from mlbt_convlab.components.loading import EngineUser, ModelPath
 from mlbt_convlab.dialogue.tables import TableSource
 from mlbt_convlab.dialogue.text import check_turn
+from mlbt_convlab.errors import TurnError
+
+_BATCH_SIZE = 64
 
 
 class MLBTTracker(EngineUser, DST):
@@ -52,3 +56,19 @@ class MLBTTracker(EngineUser, DST):
         """Take in the system's turn, None at the start, and the user's answer. Returns `state`."""
         self.state["history"] += [["sys", check_turn(sys_utt or "")], ["user", check_turn(user_utt)]]
         return self.update(user_utt)
+
+    def track_batch(self, histories: Iterable[Sequence[Any]]) -> list[list[State]]:
+        """Track many dialogues at once, each from its start. `state` is left as it is.
+
+        Args:
+            histories: Each dialogue's turns, as in `state["history"]`.
+
+        Returns:
+            For each dialogue and each of the user's turns in it, the keys of `state` that a tracker writes.
+        """
+        if isinstance(histories, str | Mapping) or not isinstance(histories, Iterable):
+            raise TurnError(f"The histories must be a list of dialogues, not {type(histories).__name__}")
+        listed, tracked = list(histories), []
+        for start in range(0, len(listed), _BATCH_SIZE):
+            tracked += conversation.track_batch(self.engine, listed[start : start + _BATCH_SIZE])
+        return tracked

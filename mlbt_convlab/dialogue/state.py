@@ -18,6 +18,33 @@ from mlbt_convlab.errors import MLBTError
 FORMAT_VERSION = 2
 
 
+@dataclass(frozen=True, kw_only=True)
+class Support:
+    """What speaks for one value of the belief state.
+
+    Attributes:
+        value: The value.
+        gate: The gate's log-odds in the turn that set it; negative if grounding set it instead.
+        decoder: The value decoder's log-odds in that turn.
+        kept: The gate's least log-odds of keeping it since then.
+        stated: Whether the user has spelt it out.
+        doubted: Whether it had to be worked out or guessed.
+        age: The turns since it was set.
+    """
+
+    value: str
+    gate: float
+    decoder: float
+    kept: float
+    stated: bool
+    doubted: bool
+    age: int = 0
+
+
+Supports = dict[str, dict[str, Support]]
+"""By domain and slot. A value that was given to the tracker from elsewhere has none."""
+
+
 @dataclass(kw_only=True)
 class DomainState:
     """What has been said and done in one domain.
@@ -78,6 +105,7 @@ class DialogueState:
 
     Attributes:
         belief: The user's values.
+        supports: What speaks for each of them.
         utterances: The latest normalised turns of both speakers.
         offered: The entity that the system named last in each domain.
         user_acts: The acts of the user's latest turn.
@@ -96,6 +124,7 @@ class DialogueState:
     """
 
     belief: Belief = field(default_factory=dict)
+    supports: Supports = field(default_factory=dict)
     utterances: list[str] = field(default_factory=list)
     offered: dict[str, str] = field(default_factory=dict)
     user_acts: list[DialogueAct] = field(default_factory=list)

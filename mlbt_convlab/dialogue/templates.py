@@ -10,7 +10,7 @@ PLURAL = "-s"
 """The word that makes the placeholder before it plural."""
 SENTENCE_ENDS = (".", "?", "!")
 PUNCTUATION = (*SENTENCE_ENDS, ",")
-_WORD = re.compile(r"\[[^\]]+\]|(?<=\])-s|\w+(?:'\w+)?|[^\w\s]")
+_WORD = re.compile(r"\[[^\]]+\]|(?:(?<=\])|(?<=\] ))-s|\w+(?:'\w+)?|[^\w\s]")
 _DOMAIN_TAG = re.compile(r"(?<=\[)[^\]:]+:")
 
 Sentence = list[str]

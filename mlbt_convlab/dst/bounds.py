@@ -25,7 +25,8 @@ def end_of_journey(draft: Draft, time: ValueMention) -> Pair | None:
     (start, end), before = bounds, text[: time.start]
     directions = list(_DIRECTION.finditer(before.rpartition(". ")[2]))
     # A service is called by the time that it leaves, as in "the 10:40".
-    if (before.endswith("the ") and not _ARRIVAL.search(text)) or _LEAVING_AT.search(before):
+    may_be_arrival = _ARRIVAL.search(text) and end[1] not in draft.turn.requests
+    if (before.endswith("the ") and not may_be_arrival) or _LEAVING_AT.search(before):
         return start
     is_deadline = directions and not directions[-1]["start"] and _DEADLINE.search(before)
     return end if is_deadline or _ARRIVING_AT.search(before) else None

@@ -46,6 +46,10 @@ _SUPPORT = {
     Intent.CANCEL: re.compile(r"(?<!n't )(?<!not )(?<!dont )\bcancel\b"),
     Intent.CHANGE: re.compile(r"\b(meant|change|move|switch|instead)\b"),
 }
+_WANTS_A_LIST = re.compile(
+    r"\b(what|which) (are (my|our|the) )?(options|choices|ones)\b|\b(tell|give|show|name|list)( me| us)? (them )?all\b"
+    r"|(^|[.!,] )(please |(can|could|would) you (please )?)?list\b"
+)
 _CLOSING = re.compile(
     r"\b(that|this)('s| is| was|'ll be| (will|should|would) be) (all|everything|it)\b(?! right)|have an? \w+ day"
 )
@@ -82,6 +86,11 @@ def clauses(text: str, keeping: bool) -> list[re.Match[str]]:
 def is_only_a_name(unlinked: str) -> bool:
     """Whether a turn, with its names taken out, is no more than "and the ...?"."""
     return bool(_FOLLOW_UP.fullmatch(unlinked))
+
+
+def is_about_the_focus(text: str) -> bool:
+    """Whether the turn is one yes-or-no question about "it"."""
+    return bool(_ABOUT_THE_FOCUS.fullmatch(text))
 
 
 def is_comparing(text: str) -> bool:
@@ -148,9 +157,13 @@ def _of_a_command(intents: dict[Intent, float], command: Intent, text: str) -> d
 
 
 def _of_a_question(intents: dict[Intent, float], text: str, has_requests: bool) -> dict[Intent, float]:
+    if _WANTS_A_LIST.search(text) and not has_requests:
+        return {Intent.LIST: max(intents[Intent.LIST], LIKELY)}
     is_small_talk = intents[Intent.CHAT] > max(intents[Intent.SEARCH], LIKELY)
-    if is_small_talk or (intents[Intent.CHECK] >= LIKELY and _ABOUT_THE_FOCUS.fullmatch(text)):
+    if is_small_talk:
         return {Intent.SEARCH: 0.0}
+    if intents[Intent.CHECK] >= _SLIGHT and intents[Intent.UNKNOWN] < LIKELY and is_about_the_focus(text):
+        return {Intent.SEARCH: 0.0, Intent.CHECK: max(intents[Intent.CHECK], LIKELY)}
     if max(intents.values()) >= LIKELY or has_requests:
         return {}
     if intents[Intent.UNKNOWN] >= POSSIBLE:

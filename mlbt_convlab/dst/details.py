@@ -22,7 +22,7 @@ from mlbt_convlab.dst.parsed_values import (
 )
 from mlbt_convlab.dst.party import described_party, is_alone
 from mlbt_convlab.dst.segments import segments
-from mlbt_convlab.dst.spare_values import doubt_if_unread, use_differing_value, use_spare_values
+from mlbt_convlab.dst.spare_values import doubt_if_unread, drop_borrowed_values, use_differing_value, use_spare_values
 from mlbt_convlab.dst.stays import described_stay
 
 _SAME = re.compile(r"\b(same|(entire|whole) (party|group)|that day)\b")
@@ -48,14 +48,20 @@ def ground_details(draft: Draft) -> None:
     _note_invalid(draft)
     is_possible_order = draft.turn.probability(Intent.ORDER) >= POSSIBLE / 2 and not draft.turn.wavers
     if draft.turn.has(*ABOUT_A_BOOKING, Intent.SEARCH) or is_possible_order:
-        for segment in segments(draft):
-            use_spare_values(segment, worked_out=[pair for pair in derived if pair[0] == segment.domain])
-        use_differing_value(draft)
+        _add_missed(draft, derived)
     doubt_if_unread(draft)
     _note_confirmed(draft)
     for mention in draft.turn.mentions:
         if mention.role is ValueRole.ASKED and mention.exact:
             _note_supposed(draft, mention)
+
+
+def _add_missed(draft: Draft, derived: dict[Pair, str]) -> None:
+    for segment in segments(draft):
+        if segment is not draft:
+            drop_borrowed_values(segment)
+        use_spare_values(segment, worked_out=[pair for pair in derived if pair[0] == segment.domain])
+    use_differing_value(draft)
 
 
 def _worked_out(draft: Draft) -> dict[Pair, str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from mlbt_convlab.dialogue.acts import INFORM, REQUEST, DialogueAct
 from mlbt_convlab.dialogue.belief import Belief, changed_pairs, filled, spelling_key
 from mlbt_convlab.dialogue.schema import Schema
-from mlbt_convlab.dialogue.state import DialogueState
+from mlbt_convlab.dialogue.state import DialogueState, Supports
 from mlbt_convlab.dialogue.understanding import Understanding
 from mlbt_convlab.dst.cues import intents_from_acts
 from mlbt_convlab.dst.tracking import StateUpdate
@@ -20,9 +20,16 @@ def with_given_belief(update: StateUpdate, state: DialogueState, belief: Belief)
         if spelling_key(given.get(pair, "")) != spelling_key(own.get(pair, ""))
     }
     doubts = update.turn.doubts | (disputed & set(changed_pairs(filled(state.belief), given)))
-    return replace(
-        update, belief=belief, turn=replace(update.turn, doubts=doubts, stated=update.turn.stated - disputed)
-    )
+    turn = replace(update.turn, doubts=doubts, stated=update.turn.stated - disputed)
+    return replace(update, belief=belief, supports=_of_kept_values(state, belief), turn=turn)
+
+
+def _of_kept_values(state: DialogueState, belief: Belief) -> Supports:
+    """A value that is given anew has no support of the tracker's."""
+    return {
+        domain: {slot: support for slot, support in slots.items() if belief.get(domain, {}).get(slot) == support.value}
+        for domain, slots in state.supports.items()
+    }
 
 
 def with_given_acts(update: StateUpdate, schema: Schema, acts: list[DialogueAct], is_paraphrase: bool) -> StateUpdate:

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import NAME, SlotType
-from mlbt_convlab.dialogue.understanding import CLEAR, ValueMention
+from mlbt_convlab.dialogue.understanding import CLEAR, LIKELY, ValueMention
 from mlbt_convlab.dst.categories import ground_categories
 from mlbt_convlab.dst.corrections import follow_corrections
+from mlbt_convlab.dst.cues import is_about_the_focus
 from mlbt_convlab.dst.details import ground_details
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.entities import ground_entities
@@ -48,7 +49,8 @@ def _read_as_question(draft: Draft) -> None:
     if turn.has(Intent.CHECK) and not turn.has(Intent.SEARCH, Intent.ORDER, Intent.CHANGE, Intent.ENQUIRE):
         for at, one in enumerate(turn.mentions):
             is_attribute = one.type in (SlotType.CATEGORY, SlotType.BOOLEAN) or one.slot
-            if is_attribute and one.role is ValueRole.WANTED and one.confidence < CLEAR:
+            is_unsure = one.confidence < CLEAR or is_about_the_focus(turn.text)
+            if is_attribute and one.role is ValueRole.WANTED and is_unsure:
                 turn.mentions[at] = replace(one, role=ValueRole.ASKED, confidence=CLEAR)
 
 
@@ -76,13 +78,22 @@ def _is_unmeant(draft: Draft, mention: ValueMention, slot: str, value: str) -> b
     is_a_search = mention.role is ValueRole.ASKED and draft.turn.probability(Intent.SEARCH) > draft.turn.probability(
         Intent.CHECK, Intent.ENQUIRE, Intent.UNKNOWN
     )
-    if mention.confidence < CLEAR or is_a_search:
+    is_beside_a_change = mention.role is ValueRole.ASIDE and draft.turn.has(Intent.CHANGE)
+    if mention.confidence < (LIKELY if is_beside_a_change else CLEAR) or is_a_search:
+        return False
+    if mention.role is ValueRole.ASIDE and _is_awaited(draft, slot):
         return False
     if mention.type is SlotType.BOOLEAN and value != "yes":
         return mention.role is ValueRole.ASKED
     if mention.role in (ValueRole.MORE, ValueRole.LESS):
         return draft.turn.has(Intent.CHANGE)
     return mention.role in (ValueRole.ASIDE, ValueRole.EXCLUDED) or (mention.role is ValueRole.ASKED and slot != NAME)
+
+
+def _is_awaited(draft: Draft, slot: str) -> bool:
+    """Whether an order waits for `slot`. A value of it that seems to come in passing is then read back."""
+    own = draft.state.domains.get(draft.domain)
+    return bool(own and own.ordered and slot in own.asked) and not draft.turn.has(Intent.CHAT, Intent.DECLINE)
 
 
 def _drop_unmeant(draft: Draft) -> None:

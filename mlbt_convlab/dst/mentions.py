@@ -27,6 +27,11 @@ _MODIFIER = f"{COUNT_CUES['modifiers']}|extra|young|small"
 _NEGATION = re.compile(
     r"n't|\b(no|not|non|nor|neither|nothing|never|dont|except|but|without|avoid\w*|hates?|than|instead|apart|sick|tired)\b"
 )
+_DISLIKE = re.compile(
+    r"(n't|\b(not|no|neither|none|nobody|never|dont))\b(?: [\w']+){0,3} (want|like|keen|fancy|fans?|into|eats?|stand)\b"
+    r"|\b(hates?|dislikes?|avoid\w*|(sick|tired|enough) of|allergic)\b"
+)
+_FAINT = 0.03
 _BEFORE_A_PRONOUN = re.compile(r"\b(the|that|this|which|any|other|first|second|third|last|next|\w+(er|est)) $")
 _RULED_OUT = re.compile(r"\b(any(thing|where| \w+) but|except( for| on)?|other than) (the )?$")
 _ALTERNATIVE = re.compile(r",? n?or (the )?")
@@ -50,15 +55,23 @@ class TokenRoles:
 
     def assign(self, mention: ValueMention) -> ValueMention:
         """`mention` with the likeliest role of its tokens."""
-        rows = [at for at, (start, _) in enumerate(self.spans) if mention.start <= start < mention.end]
-        if not rows:
+        mean = self._mean(mention)
+        if mean is None:
             return mention
-        mean = self.probabilities[rows].mean(0)
         role = self.roles[mean.argmax()]
         # A code, such as a service's number, is always a value.
         if mention.type is SlotType.CODE and role is ValueRole.NONE:
             return mention
         return replace(mention, role=role, confidence=float(mean.max()))
+
+    def probability(self, mention: ValueMention, role: ValueRole) -> float:
+        """That the tokens of `mention` have `role`."""
+        mean = self._mean(mention)
+        return 0.0 if mean is None else float(mean[self.roles.index(role)])
+
+    def _mean(self, mention: ValueMention) -> NDArray[Any] | None:
+        rows = [at for at, (start, _) in enumerate(self.spans) if mention.start <= start < mention.end]
+        return self.probabilities[rows].mean(0) if rows else None
 
     def marked(self, text: str) -> Iterator[Span]:
         """The runs of whole words in `text` that are likely to be a value."""
@@ -151,7 +164,7 @@ def _with_roles(found: list[ValueMention], text: str, roles: TokenRoles) -> list
         marked = ValueMention(start=start, end=end, type=SlotType.TEXT, value=text[start:end], exact=False)
         if _adds_words(marked, found, text):
             found.append(marked)
-    found = sorted((_check_exclusion(roles.assign(one), text) for one in found), key=lambda one: one.start)
+    found = sorted((_check_exclusion(roles.assign(one), text, roles) for one in found), key=lambda one: one.start)
     # In "anywhere but north or east", the second value is as unwanted as the first.
     for at in range(1, len(found)):
         first, second = found[at - 1], found[at]
@@ -167,7 +180,7 @@ def _with_proper_name(found: list[ValueMention], text: str, name: str) -> list[V
     named = ValueMention(start=start, end=start + len(name), type=SlotType.TEXT, value=name, is_capitalised=True)
     rivals = [other for other in found if overlap(named, other)]
     parsed = [other for other in rivals if other.type is not SlotType.TEXT]
-    is_wider = any(other.is_wish and other.end - other.start > len(name) for other in rivals)
+    is_wider = any(other.is_wish and other.start <= start and len(other.value) > len(name) for other in rivals)
     is_new = all(other.type is SlotType.CATEGORY for other in parsed) and _adds_words(named, parsed, text)
     if start < 0 or is_wider or not is_new:
         return found
@@ -180,16 +193,21 @@ def _up_to_a_day_or_time(runs: Iterator[Span], found: Sequence[ValueMention]) ->
     return [(start, min([end, *(other - 1 for other in starts if start < other < end)])) for start, end in runs]
 
 
-def _check_exclusion(mention: ValueMention, text: str) -> ValueMention:
+def _check_exclusion(mention: ValueMention, text: str, roles: TokenRoles) -> ValueMention:
     """Where the role head is unsure that a value is excluded, a negation in its clause decides."""
     if _RULED_OUT.search(text, 0, mention.start):
         return replace(mention, role=ValueRole.EXCLUDED, confidence=1.0)
     if mention.role is ValueRole.EXCLUDED and is_ordered(text, mention.start):
         return replace(mention, role=ValueRole.WANTED)
-    if mention.role is not ValueRole.EXCLUDED or mention.confidence >= SURE:
+    if mention.confidence >= SURE:
         return mention
     clause = _CLAUSE_END.split(text[: mention.start])[-1] + _CLAUSE_END.split(text[mention.start :])[0]
-    return replace(mention, confidence=SURE if _NEGATION.search(clause) else 0.0)
+    if mention.role is ValueRole.EXCLUDED:
+        return replace(mention, confidence=SURE if _NEGATION.search(clause) else 0.0)
+    may_be_excluded = mention.type is SlotType.CATEGORY and roles.probability(mention, ValueRole.EXCLUDED) >= _FAINT
+    if may_be_excluded and _DISLIKE.search(clause):
+        return replace(mention, role=ValueRole.EXCLUDED, confidence=SURE)
+    return mention
 
 
 def _adds_words(marked: ValueMention, others: Sequence[ValueMention], text: str) -> bool:

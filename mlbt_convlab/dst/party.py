@@ -22,6 +22,9 @@ _GROUP = re.compile(rf"\b(?:{'|'.join(_GROUPS)})")
 _IN_PAIRS = re.compile(rf"\b{_COUNT} (?:couples|pairs)\b")
 _AGE = re.compile(rf"\b{_COUNT}[ -](?:year|month)s?[ -]old\b|\baged? {_COUNT}")
 _UNCOUNTED = re.compile(r"(?:[^su']s|children|family|people|team|group|party|everyone|\bus|them)$")
+_TOTAL = re.compile(
+    rf"(?:{_AND}){_MEMBER}\W+(?:so )?(?P<count>{_COUNT}) (?:of us |people )?(?:in total|in all|altogether|total)\b"
+)
 _ALONE = re.compile(rf"\b(?:(?:just|only) (?:for )?{_SELF}|on my own|by myself|for myself|alone|solo)\b")
 
 
@@ -51,8 +54,10 @@ def is_alone(text: str) -> bool:
 
 
 def described_party(draft: Draft, slot: str) -> str | None:
-    """The size of the party, if the turn describes one and states no total beside it."""
+    """The size of the party, if the turn describes one. A total that it states beside that holds."""
     text = draft.turn.text
+    if total := _TOTAL.search(text):
+        return str(NUMBER_WORDS.get(total["count"], total["count"]))
     counts = [one for one in draft.turn.mentions if one.slot == slot and one.is_wish]
     for start, end in _descriptions(draft, slot):
         totals = [one for one in counts + _bare_counts(draft, slot) if not start <= one.start < end]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,8 @@ class Prediction:
 
     Attributes:
         values: For each slot that the gate did not keep, its new value, or "" to clear it.
+        gate_probabilities: For each slot, the probability of the gate's choice. Empty if there is no gate.
+        value_probabilities: For each value that was decoded, the probability of its tokens.
         acts: The user's acts and requests, without values.
         domain: The turn's domain.
         gate: The progressive gate's output, for the next turn.
@@ -34,11 +36,18 @@ class Prediction:
     """
 
     values: dict[Pair, str]
+    gate_probabilities: dict[Pair, float]
+    value_probabilities: dict[Pair, float]
     acts: list[DialogueAct]
     domain: str
     gate: Gate
     intents: dict[str, float] | None
     roles: TokenRoles | None
+
+
+class _Decoded(NamedTuple):
+    text: str
+    probability: float
 
 
 def _softmax(logits: NDArray[Any]) -> NDArray[Any]:
@@ -69,7 +78,7 @@ class TurnReader:
         choices = output.gate.argmax(2) if self._gate != "none" else np.full(output.gate.shape[:2], sequence.DECODE)
         decoded = self._decode_values(output, (choices == sequence.DECODE) | self._decode_all)
         predictions = [
-            self._prediction(output, row, encoded[row], self._values(choices[row].tolist(), decoded[row]))
+            self._prediction(output, row, encoded[row], choices[row].tolist(), decoded[row])
             for row in range(len(encoded))
         ]
         return output, predictions
@@ -93,36 +102,44 @@ class TurnReader:
             roles=roles,
         )
 
-    def _decode_values(self, output: TrackerOutput, wanted: NDArray[np.bool_]) -> list[dict[int, str]]:
+    def _decode_values(self, output: TrackerOutput, wanted: NDArray[np.bool_]) -> list[dict[Pair, _Decoded]]:
         """For each turn, the values of the pairs that `wanted` `[batch, tracked pairs]` marks."""
-        values: list[dict[int, str]] = [{} for _ in wanted]
+        values: list[dict[Pair, _Decoded]] = [{} for _ in wanted]
         rows, pairs = np.nonzero(wanted)
         output.decoded = len(rows)
+        probabilities = np.ones(len(rows))
 
         def step(tokens: Tokens, state: list[Array]) -> tuple[Tokens, list[Array]]:
-            slots, hidden, turns = state
-            tokens, hidden = self._runtime.run("value", tokens, slots, hidden, turns, output.memory, output.tokens)
-            return self._runtime.numpy(tokens), [slots, hidden, turns]
+            slots, hidden, turns, places = state
+            tokens, chances, hidden = self._runtime.run(
+                "value", tokens, slots, hidden, turns, output.memory, output.tokens
+            )
+            probabilities[places] *= self._runtime.numpy(chances)
+            return self._runtime.numpy(tokens), [slots, hidden, turns, places]
 
         if len(rows):
             slots = output.slots[rows, pairs]
-            written = greedy(step, [slots, slots, rows], self._encoder.start, self._encoder.end, self._max_tokens + 1)
-            for row, pair, ids in zip(rows.tolist(), pairs.tolist(), written, strict=True):
-                values[row][pair] = self._encoder.text(ids)
+            start = [slots, slots, rows, np.arange(len(rows))]
+            written = greedy(step, start, self._encoder.start, self._encoder.end, self._max_tokens + 1)
+            for row, pair, ids, chance in zip(rows, pairs, written, probabilities.tolist(), strict=True):
+                values[row][self._schema.pairs[pair]] = _Decoded(self._encoder.text(ids), chance)
         return values
 
-    def _values(self, choices: list[int], decoded: dict[int, str]) -> dict[Pair, str]:
+    def _values(self, choices: list[int], decoded: dict[Pair, _Decoded]) -> dict[Pair, str]:
         values = {}
-        for index, (pair, choice) in enumerate(zip(self._schema.pairs, choices, strict=True)):
+        for pair, choice in zip(self._schema.pairs, choices, strict=True):
             if choice == sequence.ANY:
                 values[pair] = DONTCARE
-            elif choice == sequence.EMPTY or (choice == sequence.DECODE and decoded[index] == NO_VALUE):
+            elif choice == sequence.EMPTY or (choice == sequence.DECODE and decoded[pair].text == NO_VALUE):
                 values[pair] = ""
-            elif choice == sequence.DECODE and decoded[index]:
-                values[pair] = decoded[index]
+            elif choice == sequence.DECODE and decoded[pair].text:
+                values[pair] = decoded[pair].text
         return values
 
-    def _prediction(self, output: TrackerOutput, row: int, encoded: Encoded, values: dict[Pair, str]) -> Prediction:
+    def _prediction(
+        self, output: TrackerOutput, row: int, encoded: Encoded, choices: list[int], decoded: dict[Pair, _Decoded]
+    ) -> Prediction:
+        sureness = _softmax(output.gate[row]).max(1).tolist() if self._gate != "none" else []
         acts = [self._act_labels[index] for index in np.flatnonzero(output.user_acts[row] > 0)]
         requested = [self._schema.request_pairs[index] for index in np.flatnonzero(output.requests[row] > 0)]
         intents = roles = None
@@ -132,7 +149,9 @@ class TurnReader:
             spans = encoded.user_spans
             roles = TokenRoles(self._roles, list(spans.values()), _softmax(output.roles[row, list(spans)]))
         return Prediction(
-            values=values,
+            values=self._values(choices, decoded),
+            gate_probabilities=dict(zip(self._schema.pairs, sureness, strict=False)),
+            value_probabilities={pair: value.probability for pair, value in decoded.items()},
             acts=acts + [DialogueAct(REQUEST, *pair, "?") for pair in requested],
             domain=self._schema.domains[output.domain[row].argmax()],
             gate=output.gate[row].tolist() if self._gate == "progressive" else [],

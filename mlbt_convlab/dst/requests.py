@@ -15,6 +15,7 @@ _SEVERAL = re.compile(r"\b(both|each|and|too|also|as well)\b")
 _ANOTHER_SUBJECT = re.compile(
     r"(\W*\b(and|what about|how about|same|for|of|the|oops|sorry|no|not|oh|i meant?|actually|then|please)\b)*\W*"
 )
+_AND_FOR = re.compile(r"(^|[.!,] )((and|same|also)( also| now| then)? (for|of)|(and )?(what|how) about for) (the )?$")
 _COSTS_NOTHING = re.compile(r"(?<![\w-])(?<!step )(?<!gluten )(?<!smoke )free( to \w+( in)?| entry)?\W*$")
 
 
@@ -45,10 +46,15 @@ def _repeated_requests(draft: Draft) -> list[str]:
     turn, rest = draft.turn, draft.turn.text
     for mention in turn.mentions:
         rest = rest.replace(mention.value, "")
-    if not turn.entities or not _ANOTHER_SUBJECT.fullmatch(rest) or draft.state.proposal:
+    is_elliptical = any(_AND_FOR.search(turn.text, 0, one.start) for one in turn.mentions[:1])
+    is_elliptical &= not turn.has(Intent.ORDER, Intent.CHANGE, Intent.CHECK, Intent.ENQUIRE)
+    if not turn.entities or not (is_elliptical or _ANOTHER_SUBJECT.fullmatch(rest)) or draft.state.proposal:
         return []
     asked = [act.slot for act in draft.state.user_acts if act.intent == REQUEST]
-    return [slot for slot in asked if slot not in draft.schema.receipt_slots(draft.domain)]
+    asked = [slot for slot in asked if slot not in draft.schema.receipt_slots(draft.domain)]
+    if asked:
+        turn.intents.pop(Intent.UNKNOWN, None)
+    return asked
 
 
 def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:

@@ -37,6 +37,14 @@ def use_spare_values(draft: Draft, worked_out: Collection[Pair]) -> None:
             turn.doubts.update(pair for pair in draft.new_values() if is_detail(draft, pair))
 
 
+def drop_borrowed_values(segment: Draft) -> None:
+    """A value from another domain's clause gives way to the one in the clause of `segment`."""
+    own = {slot_for(segment, mention) for mention in segment.turn.mentions if mention.is_wish}
+    for pair, value in segment.new_values(*PARSED).items():
+        if pair in own and not segment.evidence(pair, value):
+            segment.revert(pair)
+
+
 def use_differing_value(draft: Draft) -> None:
     """A change that names just one value that the booking lacks is read back as a change to that value."""
     if not draft.turn.has(Intent.CHANGE) or draft.new_values():

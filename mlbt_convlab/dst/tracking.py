@@ -8,9 +8,10 @@ from mlbt_convlab.dialogue.belief import Belief, changed_pairs, filled, nested
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import CHOICE, SlotType
-from mlbt_convlab.dialogue.state import DialogueState
+from mlbt_convlab.dialogue.state import DialogueState, Supports
 from mlbt_convlab.dialogue.text import passages
 from mlbt_convlab.dialogue.understanding import LIKELY, InvalidValue, Understanding
+from mlbt_convlab.dst.confidence import supports_after
 from mlbt_convlab.dst.cues import intents_from_words, is_nearby, is_only_a_name, leaves_choice, wavers, with_cues
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.grounding import ground
@@ -32,6 +33,7 @@ class StateUpdate:
 
     Attributes:
         belief: The belief state after it.
+        supports: What speaks for each of its values.
         acts: The user's acts.
         domain: Its domain.
         gate: The progressive gate's output, for the next turn.
@@ -39,6 +41,7 @@ class StateUpdate:
     """
 
     belief: Belief
+    supports: Supports
     acts: list[DialogueAct]
     domain: str
     gate: Gate
@@ -83,7 +86,9 @@ class StateTracker:
             updates = []
             for passage in leading:
                 _, (update,) = self._track_passages([state], [passage])
-                state = replace(state, belief=update.belief, domain=update.domain, gate=update.gate)
+                state = replace(
+                    state, belief=update.belief, supports=update.supports, domain=update.domain, gate=update.gate
+                )
                 updates.append(update)
             drafts.append(state)
             last_passages.append(last)
@@ -134,7 +139,14 @@ class StateTracker:
         self, state: DialogueState, utterance: Utterance, links: Sequence[Link], prediction: Prediction
     ) -> StateUpdate:
         if not any(map(str.isalnum, utterance.text)):
-            return StateUpdate(belief=state.belief, acts=[], domain=state.domain, gate=state.gate, turn=Understanding())
+            return StateUpdate(
+                belief=state.belief,
+                supports=state.supports,
+                acts=[],
+                domain=state.domain,
+                gate=state.gate,
+                turn=Understanding(),
+            )
         before = filled(state.belief)
         values = dict(before)
         for pair, value in prediction.values.items():
@@ -155,7 +167,12 @@ class StateTracker:
         ground(draft)
         acts = self._informs(draft, prediction) + ground_requests(draft, prediction)
         return StateUpdate(
-            belief=nested(draft.values), acts=acts, domain=draft.domain, gate=prediction.gate, turn=draft.turn
+            belief=nested(draft.values),
+            supports=supports_after(draft, prediction),
+            acts=acts,
+            domain=draft.domain,
+            gate=prediction.gate,
+            turn=draft.turn,
         )
 
     def _informs(self, draft: Draft, prediction: Prediction) -> list[DialogueAct]:

@@ -9,7 +9,7 @@ from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import NAME, Schema, SlotRole
 from mlbt_convlab.dialogue.state import DialogueState, DomainState
-from mlbt_convlab.dialogue.understanding import Understanding
+from mlbt_convlab.dialogue.understanding import LIKELY, Understanding
 from mlbt_convlab.dst.cues import will_see_to_it
 
 _KEPT_UTTERANCES = 44
@@ -121,7 +121,12 @@ def _follow_entities(state: DialogueState, schema: Schema, turn: Understanding) 
     """An entity that the user names is the one that they mean, whatever the search. Two leave the choice open."""
     own = state.of(state.domain)
     searched = [slot for slot in own.changed if schema.slot(slot).role is not SlotRole.DETAIL]
-    if searched or turn.constraints or turn.has(Intent.RESTART) or state.domain != state.previous_domain:
+    has_moved_on = turn.has(Intent.RESTART) or state.domain != state.previous_domain
+    if searched or turn.constraints or has_moved_on:
+        # A user who narrows a list wants the shorter list.
+        is_listed = state.awaits_choice and len(state.options) > 2 and not has_moved_on
+        if is_listed and turn.has_only(Intent.SEARCH):
+            turn.intents[Intent.LIST] = LIKELY
         state.options, state.awaits_choice = [], False
     entities = list(dict.fromkeys(turn.entities))
     state.discussed = list(dict.fromkeys(state.discussed + entities))[-_KEPT_UTTERANCES:]

@@ -14,9 +14,10 @@ _NOT_A_PERSON = r"(?<!under )(?<!name is )(?<!name of )(?<!this is )(?<!I'm )(?<
 _PROPER_NAME = re.compile(
     rf"(?<=[a-z,] ){_NOT_A_PERSON}{_CAPITALISED}(?:(?: of| of the)? {_CAPITALISED})+|(?<= the ){_CAPITALISED}"
 )
+_FILLER = re.compile(r"\b(?:um+|uh+|erm+),? (?=\w)(?!oh\b|huh\b)")
 _TWELVE_HOUR = re.compile(rf"(?<![\d:.])[1-9][:.][0-5]\d\b{_HALF_DAY_FOLLOWS}")
 _SPOKEN_HOUR = re.compile(
-    rf"\b(?:half|quarter (?:past|to)|half past) \w+\b{_HALF_DAY_FOLLOWS}|\w+ o'? ?clock{_HALF_DAY_FOLLOWS}"
+    rf"\b(?:half past|half(?! past)|quarter (?:past|to)) \w+\b{_HALF_DAY_FOLLOWS}|\w+ o'? ?clock{_HALF_DAY_FOLLOWS}"
 )
 
 
@@ -42,7 +43,7 @@ class Utterance:
 def prepare(text: str, today: date | None = None) -> Utterance:
     """Normalise `text`. Its dates become weekdays if `today` is known, and otherwise stay as they are."""
     names = [] if text.istitle() else [plain(name) for name in _PROPER_NAME.findall(text)]
-    text = plain(text)
+    text = _FILLER.sub("", plain(text))
     dated = resolve_dates(text, today) if today else DatedText(text)
     unmarked = _TWELVE_HOUR.findall(dated.text) + _SPOKEN_HOUR.findall(dated.text)
     return Utterance(

@@ -1,11 +1,11 @@
 """A bundle: the folder that holds a model. None of its files is a pickle, and reading it runs no code from it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
 from tokenizers import Tokenizer
 
 from mlbt_convlab.config import Config, saved_config
@@ -35,12 +35,14 @@ class ModelSpec:
         schema: Its domains and slots.
         vocabulary: What its heads and decoders choose from.
         tokenizer: Splits the text that it reads.
+        calibration: The weights that turn a value's support into a probability. Empty if none were fitted.
     """
 
     config: Config
     schema: Schema
     vocabulary: Vocabulary
     tokenizer: Tokenizer
+    calibration: dict[str, float] = field(default_factory=dict)
 
     @cached_property
     def encoder(self) -> InputEncoder:
@@ -100,10 +102,14 @@ def read_spec(folder: Path) -> ModelSpec:
         vocabulary = TypeAdapter(Vocabulary).validate_python(vocabulary)
     except ValidationError as error:
         raise MLBTError(f"{path} is damaged: its {error.title.lower()} is incomplete") from error
+    try:
+        calibration = TypeAdapter(dict[str, FiniteFloat]).validate_python(manifest.get("calibration", {}))
+    except ValidationError as error:
+        raise MLBTError(f"{path} is damaged: its calibration must hold numbers") from error
     if version == 1:
         schema = with_multiwoz_conventions(schema)
     config = saved_config(manifest.get("config"), version, path)
-    return ModelSpec(config, schema, vocabulary, read_tokenizer(folder / _TOKENIZER))
+    return ModelSpec(config, schema, vocabulary, read_tokenizer(folder / _TOKENIZER), calibration)
 
 
 def read_bundle_tables(folder: Path, schema: Schema) -> Tables | None:
@@ -133,5 +139,6 @@ def write_spec(folder: Path, spec: ModelSpec, tables: Tables, training: dict[str
         "config": spec.config.model_dump(),
         "schema": asdict(spec.schema),
         "vocabulary": asdict(spec.vocabulary),
+        "calibration": spec.calibration,
     }
     write_json(folder / MANIFEST, manifest)

@@ -44,10 +44,13 @@ class Value(Graph):
 
     def forward(
         self, previous: Tensor, slot: Tensor, hidden: Tensor, rows: Tensor, memory: Tensor, source: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """The next tokens `[rows]` and hidden states `[rows, width]`. `ValueDecoder.forward` has the arguments."""
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The next tokens and their probabilities, both `[rows]`, and the hidden states `[rows, width]`.
+
+        `ValueDecoder.forward` has the arguments.
+        """
         mixture = self.network.values(slot, hidden, previous.unsqueeze(1), rows, memory, source)
-        return self.network.values.likeliest(mixture, source[rows]), mixture.hidden
+        return *self.network.values.likeliest(mixture, source[rows]), mixture.hidden
 
 
 class Plan(Graph):

@@ -94,14 +94,15 @@ class ValueDecoder(nn.Module):
         is_target = targets.unsqueeze(2) == source.unsqueeze(1)
         return generated + (mixture.copied * is_target).sum(2)
 
-    def likeliest(self, mixture: Mixture, source: Tensor) -> Tensor:
-        """The best token `[rows]` of a one-step `mixture`, given each row's `source` `[rows, length]`."""
+    def likeliest(self, mixture: Mixture, source: Tensor) -> tuple[Tensor, Tensor]:
+        """The best token of a one-step `mixture` and its probability, both `[rows]`. `source` is `[rows, length]`."""
         best_generated, column = mixture.generated[:, 0].max(1)
         if mixture.copied is None:
-            return self.tokens[column]
+            return self.tokens[column], best_generated
         # A token of the input can be generated too, and copied from every place where it stands.
         generated = nn.functional.pad(mixture.generated[:, 0], (0, 1)).gather(1, self.columns[source])
         same_token = (source.unsqueeze(2) == source.unsqueeze(1)).float()
         best_in_source, place = (generated + (mixture.copied @ same_token)[:, 0]).max(1)
         source_token = source.gather(1, place.unsqueeze(1))[:, 0]
-        return torch.where(best_in_source >= best_generated, source_token, self.tokens[column])
+        token = torch.where(best_in_source >= best_generated, source_token, self.tokens[column])
+        return token, torch.maximum(best_in_source, best_generated)

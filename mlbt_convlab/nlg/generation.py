@@ -23,7 +23,7 @@ from mlbt_convlab.nlg.verification import (
     without_service_name,
     without_yes_or_no,
 )
-from mlbt_convlab.policy.options import description
+from mlbt_convlab.policy.describing import description
 from mlbt_convlab.policy.planning import PlannedTurns
 from mlbt_convlab.policy.plans import Plan, convlab_acts
 from mlbt_convlab.policy.script import Say, Script, ScriptedAct

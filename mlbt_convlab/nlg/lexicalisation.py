@@ -39,6 +39,8 @@ _PART_OF_TOWN = re.compile(
 def display(spec: SlotSpec, value: str) -> str:
     """A table's value as a reply writes it. Only a value in lower case gets capitals."""
     value = spec.display.get(value, value)
+    if spec.capitalised and " or " in value:
+        return " or ".join(display(spec, one) for one in value.split(" or "))
     if spec.capitalised and re.fullmatch(spec.capitalised, value):
         return value.capitalize()
     if spec.type not in (SlotType.NAME, SlotType.DAY) or not value.islower():

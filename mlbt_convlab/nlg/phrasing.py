@@ -95,8 +95,10 @@ class _Fields:
         self._rows = [database.tables[act.domain][row] for row in act.rows]
 
     def _value(self, slot: str, value: str) -> Phrase:
-        act = DialogueAct(INFORM, self._act.domain, slot, value)
-        return Phrase(display(self._schema.slot(slot), value), acts.inform(slot).label, [act])
+        act, text = DialogueAct(INFORM, self._act.domain, slot, value), display(self._schema.slot(slot), value)
+        if self._schema.slot(slot).is_place and value.removeprefix("the ") in self._schema.lexicon.landmarks:
+            text = f"the {value.removeprefix('the ')}"
+        return Phrase(text, acts.inform(slot).label, [act])
 
     def _named(self, row: Row) -> Phrase:
         slot = self._schema.identifier(self._act.domain)

@@ -54,6 +54,7 @@ acts:
   list rest: I also have {entities}.
   journey: "{domain} {entity} {times}."
   no other: I'm sorry, there is no other {domain} that fits.
+  none cheaper: I'm sorry, no {domain} that fits is cheaper than {entity}.
   repeat: "{words}"
   again: Here it is again.
   restarted: All right, let's start again.

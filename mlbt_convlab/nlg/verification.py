@@ -16,7 +16,7 @@ BOUND_WORDS = {SlotRole.START: ("after",), SlotRole.END: ("by", "before")}
 _PRAISE = re.compile(
     r"\b(?:very |really )?(?:nice|great|good|lovely|wonderful|excellent|fantastic|fun|beautiful) (?!day)"
 )
-_ONLY_PRAISE = re.compile(rf"(?:the )?(?P<name>\[\w*\]) is (?:an? )?{_PRAISE.pattern}[a-z ]*[.!]")
+_ONLY_PRAISE = re.compile(rf"(?:the )?(?P<name>\[[\w ]*\]) (?:is|would be) (?:an? )?{_PRAISE.pattern}[a-z ]*[.!]?")
 _SERVICE_THANKS = re.compile(r"\bthanks?(?: you)? for (?:contacting|using|calling)\b[^.!\[]*?(?: and\b|[.!,])")
 _LIMITED = re.compile(r"\b(such|match|meet|fit|criteria|request|requirement|description|specifi|need|name\b)")
 
@@ -48,9 +48,16 @@ def is_supported(sentence: Sequence[str], mask: ActionMask, parser: ActParser) -
         return False
     if "both" in sentence and len(context.result.matches) != 2 and context.name not in said:
         return False
-    if parser.asks_twice(sentence, context.domain):
+    if parser.asks_twice(sentence, context.domain) or _says_twice(sentence, context):
         return False
     return _values_are_in_place(sentence, context, parser) and not parser.is_unfounded(sentence)
+
+
+def _says_twice(sentence: Sequence[str], context: DomainContext) -> bool:
+    """Whether a sentence gives a value as the user's wish, and again as the entity's."""
+    said = [act for word in sentence if (act := placeholder_act(word))]
+    values = [(act.slot, context.values.get(act, "").lower()) for act in said]
+    return len(set(values)) < len(values)
 
 
 def _values_are_in_place(sentence: Sequence[str], context: DomainContext, parser: ActParser) -> bool:

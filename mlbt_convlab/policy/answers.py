@@ -8,7 +8,8 @@ from mlbt_convlab.dialogue.names import Mention
 from mlbt_convlab.dialogue.schema import SlotType
 from mlbt_convlab.policy.comparing import compare, compared_entities
 from mlbt_convlab.policy.context import DomainContext
-from mlbt_convlab.policy.options import describe, give_facts, offer_choice
+from mlbt_convlab.policy.describing import describe, give_facts
+from mlbt_convlab.policy.options import offer_choice
 from mlbt_convlab.policy.ordering import ask_for
 from mlbt_convlab.policy.query import open_bound
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct

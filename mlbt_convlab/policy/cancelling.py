@@ -33,7 +33,10 @@ def _scope(decision: Decision) -> list[re.Match[str]]:
     """The clauses that say which booking is meant: not those about what to keep, and first those that say cancel."""
     acting = clauses(decision.turn.text, keeping=False)
     telling = [clause for clause in acting if _CANCELS.search(clause[0])]
-    return telling if _domains(decision, telling) or _clues(decision, telling) else acting
+    is_for_all = any(_EVERY.search(clause[0]) for clause in telling) and not _clues(decision, acting)
+    has_booked_noun = any(decision.state.standing(domain) for domain in _domains(decision, acting))
+    is_enough = _domains(decision, telling) or _clues(decision, telling) or (is_for_all and not has_booked_noun)
+    return telling if is_enough else acting
 
 
 def _is_inside(mention: ValueMention, scope: list[re.Match[str]]) -> bool:

@@ -7,7 +7,8 @@ from mlbt_convlab.dialogue.names import Mention
 from mlbt_convlab.dialogue.schema import SlotRole, SlotType
 from mlbt_convlab.dst.cues import is_comparing
 from mlbt_convlab.dst.requests import own_slot
-from mlbt_convlab.policy.options import describe, give_facts, price_slot
+from mlbt_convlab.policy.describing import describe, give_facts
+from mlbt_convlab.policy.options import price_slot
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
 _OF_PRICE = re.compile(r"\b(cheap(er|est)|dearer|pricier|(more|less) expensive|costs?)\b")

@@ -1,22 +1,23 @@
 """Choosing among the matches: lists, picks by place, and the first, last, next or cheapest."""
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
 
 from rapidfuzz import fuzz
 
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.names import Mention
-from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
-from mlbt_convlab.dst.requests import own_slot
+from mlbt_convlab.dialogue.schema import NAME, SlotRole
 from mlbt_convlab.policy.context import DomainContext
+from mlbt_convlab.policy.describing import describe
 from mlbt_convlab.policy.query import search_constraints
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
 _LIST_LENGTH = 5
 _SAME_WORDS = 85
 _THE_OTHER = re.compile(r"\bthe other\b(?! (ones|\w+s)\b)")
+_CHEAPER = re.compile(r"\b(a|any\w*|something|somewhere) (\w+ ){0,2}cheaper\b")
 _PLACES = {
     r"first|1st|former|top|(?:number|option) (?:1|one)": 0,
     r"second|2nd|(?:number|option) (?:2|two)": 1,
@@ -32,45 +33,6 @@ def price_slot(database: Database, domain: str) -> str | None:
     """The column that says what an entity costs."""
     slot = database.schema.price_slot(domain)
     return slot if slot in database.columns.get(domain, ()) else None
-
-
-def description(database: Database, entity: Mention) -> ScriptedAct:
-    """The act that names `entity`, with its times if it is a journey, and else with the values that users search by."""
-    schema, domain, row = database.schema, entity.domain, database.tables[entity.domain][entity.row]
-    if schema.bounds(domain) and set(schema.bounds(domain)) <= row.keys():
-        return ScriptedAct(Say.JOURNEY, domain, rows=(entity.row,))
-    searchable = [slot for slot in schema.tracked.get(domain, ()) if slot in row and slot != schema.identifier(domain)]
-    slots = [slot for slot in searchable if schema.slot(slot).type in (SlotType.CATEGORY, SlotType.NUMBER)]
-    if slots and schema.identifier(domain) == NAME:
-        return ScriptedAct(Say.ABOUT, domain, rows=(entity.row,), slots=tuple(slots))
-    contacts = [slot for slot in schema.slots_with_role(domain, SlotRole.CONTACT) if slot in row]
-    slots = slots or contacts[:1] or [schema.identifier(domain)]
-    return ScriptedAct(Say.FACTS, domain, rows=(entity.row,), slots=tuple(slots))
-
-
-def describe(decision: Decision, entity: Mention, with_contacts: bool = False) -> None:
-    """Say the `description` of `entity`, and if `with_contacts`, how to find and reach it."""
-    described = description(decision.database, entity)
-    if with_contacts and described.type is Say.ABOUT:
-        row = decision.database.tables[entity.domain][entity.row]
-        contacts = [slot for slot in decision.schema.slots_with_role(entity.domain, SlotRole.CONTACT) if slot in row]
-        described = replace(described, slots=(*described.slots, *sorted(contacts)))
-    decision.say(described)
-    decision.state.of(entity.domain).name(entity.row)
-
-
-def give_facts(decision: Decision, entity: Mention, slots: list[str]) -> None:
-    """Give the values of `entity` in `slots`, or say that its table lacks them."""
-    slots = list(dict.fromkeys(own_slot(decision.schema, entity.domain, slot) for slot in slots))
-    row, asked = decision.database.tables[entity.domain][entity.row], slots
-    extras = decision.database.extra_columns(entity.domain)
-    # Of several extra columns, such as the prices of three kinds of room, those that the entity lacks go unsaid.
-    if any(slot in row for slot in slots) and len(set(slots) & set(extras)) > 1:
-        slots = [slot for slot in slots if slot in row or slot not in extras]
-    decision.say(ScriptedAct(Say.FACTS, entity.domain, rows=(entity.row,), slots=tuple(slots)))
-    own = decision.state.of(entity.domain)
-    own.open_requests = [slot for slot in own.open_requests if slot not in asked]
-    own.name(entity.row)
 
 
 def offer_choice(decision: Decision, entities: list[Mention]) -> None:
@@ -106,8 +68,8 @@ def follow_choice(decision: Decision) -> None:
         return
     elif context.schema.slots_with_role(context.domain, SlotRole.START) and turn.has(*_BY_TIME, Intent.ANOTHER):
         _choose_by_time(decision, context)
-    elif turn.has(Intent.CHEAPEST):
-        _choose_cheapest(decision, context)
+    elif (is_cheaper := _wants_cheaper(decision, context)) or turn.has(Intent.CHEAPEST):
+        (_choose_cheaper if is_cheaper else _choose_cheapest)(decision, context)
     elif turn.has(Intent.LIST) or (turn.has(Intent.ANOTHER) and state.awaits_choice) or _is_stalled(decision, context):
         _list(decision, context)
     elif turn.has(Intent.ANOTHER) and context.result.row in context.state.rejected and not turn.constraints:
@@ -141,13 +103,10 @@ def _picked(decision: Decision) -> Mention | None:
     return options[places[0]] if len(places) == 1 and places[0] < len(options) else None
 
 
-def _matches(decision: Decision, context: DomainContext, with_times: bool = True) -> list[int]:
-    """The search's matches, whatever the user has picked or named."""
+def _matches(decision: Decision, context: DomainContext, without: Sequence[str] = ()) -> list[int]:
+    """The search's matches, whatever the user has picked or named, and `without` the constraints on those slots."""
     constraints = search_constraints(decision.database, context.domain, context.belief, context.state)
-    kept = [
-        one for one in constraints if one.slot != NAME and (with_times or not context.schema.slot(one.slot).is_bound)
-    ]
-    return decision.database.search(context.domain, kept)
+    return decision.database.search(context.domain, [one for one in constraints if one.slot not in (NAME, *without)])
 
 
 def _choose_by_time(decision: Decision, context: DomainContext) -> None:
@@ -161,7 +120,7 @@ def _choose_by_time(decision: Decision, context: DomainContext) -> None:
     if is_step and has_new_time:
         return
     magnitudes = decision.database.magnitudes(domain, start)
-    rows = _matches(decision, context, with_times=not is_step)
+    rows = _matches(decision, context, without=context.schema.bounds(domain) if is_step else ())
     times = {row: time for row in rows if (time := magnitudes[row]) is not None}
     current = times.get(own.focus if own.focus in times else context.result.row)  # type: ignore[arg-type]
     if is_step and current is not None:
@@ -192,6 +151,29 @@ def _choose_cheapest(decision: Decision, context: DomainContext) -> None:
     if prices and not (decision.state.awaits_choice and (is_tied or len(rows) == 2)):
         decision.turn.requests = [*decision.turn.requests, slot]
         _choose(decision, Mention(context.domain, min(prices, key=prices.__getitem__)))
+
+
+def _wants_cheaper(decision: Decision, context: DomainContext) -> bool:
+    """Whether the user wants something cheaper, and the search still ends at the entity that they were told of."""
+    is_stuck = context.state.ever_named and context.result.row == context.state.focus
+    return is_stuck and bool(_CHEAPER.search(decision.turn.text))
+
+
+def _choose_cheaper(decision: Decision, context: DomainContext) -> None:
+    """The dearest of the matches that cost less than the focus, whatever price the user searched with."""
+    database, domain, focus = decision.database, context.domain, context.result.row or 0
+    slot = price_slot(database, domain)
+    magnitudes = database.magnitudes(domain, slot) if slot else []
+    if not slot or (limit := magnitudes[focus]) is None:
+        decision.say(ScriptedAct(Say.DONT_KNOW, domain))
+        return
+    prices = {row: magnitudes[row] for row in _matches(decision, context, without=[slot])}
+    lower = {row: price for row, price in prices.items() if price is not None and price < limit}
+    decision.turn.requests, context.state.open_requests = [], []
+    if lower:
+        _choose(decision, Mention(domain, max(lower, key=lower.__getitem__)))
+    else:
+        decision.say(ScriptedAct(Say.NONE_CHEAPER, domain, rows=(focus,)))
 
 
 def _list(decision: Decision, context: DomainContext) -> None:

@@ -126,13 +126,13 @@ def _take_next_step(decision: Decision, context: DomainContext, strength: float)
         _book_or_read_back(decision, context, is_sure=strength >= SURE and is_settled)
 
 
-def _is_off_the_search(context: DomainContext) -> bool:
-    """Whether the user picked a journey by its number, and it has another day or route than they gave."""
-    result, schema = context.result, context.schema
-    given = {
-        slot: context.belief[slot] for slot in schema.domain(context.domain).needed_to_offer if slot in context.belief
-    }
-    return bool(given) and result.row not in result.database.query(context.domain, given)
+def _off_the_search(context: DomainContext) -> list[str]:
+    """The slots in which a journey that the user picked by its number has another day or route than they gave."""
+    result = context.result
+    given = [slot for slot in context.schema.domain(context.domain).needed_to_offer if slot in context.belief]
+    return [
+        slot for slot in given if result.row not in result.database.query(context.domain, {slot: context.belief[slot]})
+    ]
 
 
 def _book_or_read_back(decision: Decision, context: DomainContext, is_sure: bool) -> None:
@@ -146,7 +146,10 @@ def _book_or_read_back(decision: Decision, context: DomainContext, is_sure: bool
     searched = [] if is_named_venue else context.result.constrained_slots
     in_doubt = set(context.state.doubtful) & {*context.details, *searched, NAME}
     is_assumed = bool(context.result.unstated) and not context.result.named
-    if is_sure and not in_doubt and not is_assumed and not _is_off_the_search(context) and not context.result.unchecked:
+    differing = _off_the_search(context)
+    if differing and proposal.row is not None:
+        decision.say(ScriptedAct(Say.FACTS, context.domain, rows=(proposal.row,), slots=tuple(differing)))
+    if is_sure and not in_doubt and not is_assumed and not differing and not context.result.unchecked:
         ledger.book(decision, proposal)
     else:
         ledger.read_back(decision, proposal)

@@ -63,6 +63,7 @@ class Say(StrEnum):
     LIST_REST = "list rest"
     JOURNEY = "journey"
     NO_OTHER = "no other"
+    NONE_CHEAPER = "none cheaper"
     REPEAT = "repeat"
     AGAIN = "again"
     RESTARTED = "restarted"

@@ -153,7 +153,8 @@ class Trainer:
 
     def _validate_and_save(self) -> None:
         """Save a checkpoint, and a bundle too if the network is the best so far."""
-        progress, scores = self._progress, self._validator()
+        progress = self._progress
+        scores, self._spec.calibration = self._validator()
         if not math.isfinite(scores["loss"]):
             raise MLBTError(f"The loss is not finite at step {progress.step}; lower the learning rates")
         if self._log:

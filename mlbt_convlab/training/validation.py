@@ -1,9 +1,11 @@
 """Measuring a network in training on the validation split."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 
-from mlbt_convlab.benchmark.corpus_predictor import CorpusPredictor
+from mlbt_convlab.benchmark.corpus_predictor import CorpusPredictor, Predictions
 from mlbt_convlab.benchmark.state_metrics import state_counts, state_scores
 from mlbt_convlab.data.batches import Batcher
 from mlbt_convlab.data.dataset import Dialogue, Turn
@@ -13,9 +15,22 @@ from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.engine import Engine
 from mlbt_convlab.model.bundle import ModelSpec
 from mlbt_convlab.model.torch_runtime import TorchRuntime
+from mlbt_convlab.training.calibration import fit_calibration
 from mlbt_convlab.training.hardware import Hardware
 from mlbt_convlab.training.losses import Objective
 from mlbt_convlab.training.stepping import on_device
+
+
+class Validation(NamedTuple):
+    """What a pass over the validation split gives.
+
+    Attributes:
+        scores: The `loss` a turn, and the `joint_accuracy` on the network's own previous states.
+        calibration: The weights that make the tracker's confidence fit its accuracy there.
+    """
+
+    scores: dict[str, float]
+    calibration: dict[str, float]
 
 
 class Validator:
@@ -27,7 +42,7 @@ class Validator:
         self._batcher = Batcher(spec, corpus.validation, corpus.tables, training=False)
         engine = Engine(spec, TorchRuntime(objective.network), Database(corpus.tables, spec.schema))
         self._predictor = CorpusPredictor(
-            engine, replies=False, batch_size=512 if hardware.device.type == "cuda" else 32
+            engine, replies=False, supports=True, batch_size=512 if hardware.device.type == "cuda" else 32
         )
         self._dialogues = []
         for number, examples in enumerate(corpus.validation):
@@ -35,12 +50,13 @@ class Validator:
             self._dialogues.append(Dialogue(str(number), turns, {}, {}))
 
     @torch.no_grad()
-    def __call__(self) -> dict[str, float]:
-        """The `loss` a turn, and the `joint_accuracy` on the network's own previous states."""
+    def __call__(self) -> Validation:
+        """Run the network over the split."""
         self._objective.eval()
-        scores = {"loss": self._loss(), "joint_accuracy": self._joint_accuracy()}
+        loss, predictions = self._loss(), self._predictor(self._dialogues)
         self._objective.train()
-        return scores
+        scores = {"loss": loss, "joint_accuracy": self._joint_accuracy(predictions)}
+        return Validation(scores, fit_calibration(self._dialogues, predictions))
 
     def _loss(self) -> float:
         total = turns = 0
@@ -51,8 +67,8 @@ class Validator:
             turns += batch.turn_count
         return total / turns
 
-    def _joint_accuracy(self) -> float:
-        predictions, counts = self._predictor(self._dialogues), []
+    def _joint_accuracy(self, predictions: Predictions) -> float:
+        counts = []
         for dialogue in self._dialogues:
             for turn, predicted in zip(dialogue.turns, predictions[dialogue.name], strict=True):
                 counts.append(state_counts(turn.state, filled(predicted["state"]), self._pairs))

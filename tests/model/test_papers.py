@@ -165,7 +165,8 @@ def test_the_pointer_generator_is_one_distribution_over_its_vocabulary_and_the_i
     mixture = decoder(tracked.slots[:, 0], tracked.slots[:, 0], torch.tensor([[2]]), torch.tensor([0]), memory, TOKENS)
     chances = torch.cat([decoder.probability(mixture, torch.tensor([[token]]), TOKENS)[0] for token in range(12)])
     assert chances.sum().item() == pytest.approx(1) and chances[9] > 0 and chances[11] == 0
-    assert decoder.likeliest(mixture, TOKENS).item() == chances.argmax().item()
+    token, chance = decoder.likeliest(mixture, TOKENS)
+    assert (token.item(), chance.item()) == (chances.argmax().item(), pytest.approx(chances.max().item()))
 
 
 def test_fixed_domain_and_slot_embeddings_get_no_gradient():
