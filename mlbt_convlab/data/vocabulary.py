@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import chain
 
+from mlbt_convlab.config import Config
 from mlbt_convlab.data.examples import Corpus
 from mlbt_convlab.dialogue.belief import DONTCARE, Pair, changed_pairs, filled, spelling_key
 from mlbt_convlab.dialogue.intents import ValueRole
@@ -41,8 +42,8 @@ def _spellings(corpus: Corpus) -> dict[str, dict[str, list[str]]]:
     return found
 
 
-def build_vocabulary(corpus: Corpus, encoder: InputEncoder, min_word_count: int) -> Vocabulary:
-    """The vocabularies of `corpus`. Words rarer than `min_word_count` stay out of the generator's."""
+def build_vocabulary(corpus: Corpus, encoder: InputEncoder, config: Config) -> Vocabulary:
+    """The vocabularies of `corpus`. Words rarer than `config` allows stay out of the generator's."""
     spellings, values = _spellings(corpus), {NO_VALUE, DONTCARE}
     for slots in spellings.values():
         values.update(*slots.values())
@@ -58,7 +59,8 @@ def build_vocabulary(corpus: Corpus, encoder: InputEncoder, min_word_count: int)
         for sentence in example.sentences:
             word_counts.update(sentence.words)
             system_acts.update(sentence.acts)
-    words = sorted(word for word, count in word_counts.items() if count >= min_word_count or is_placeholder(word))
+    least = config.data.min_word_count
+    words = sorted(word for word, count in word_counts.items() if count >= least or is_placeholder(word))
     return Vocabulary(
         value_tokens=sorted({encoder.start, encoder.end, encoder.unknown}.union(*map(encoder.ids, values))),
         values=spellings,
@@ -66,5 +68,5 @@ def build_vocabulary(corpus: Corpus, encoder: InputEncoder, min_word_count: int)
         system_acts=sorted(system_acts),
         features=sorted(features),
         plans=[list(plan) for plan, _ in plan_counts.most_common(_MAX_PLANS) if system_acts.issuperset(plan)],
-        value_roles=list(ValueRole),
+        value_roles=list(ValueRole) if config.network.understanding else [],
     )

@@ -58,7 +58,7 @@ class TokenRoles:
         mean = self._mean(mention)
         if mean is None:
             return mention
-        role = self.roles[mean.argmax()]
+        role = self.roles[int(mean.argmax())]
         # A code, such as a service's number, is always a value.
         if mention.type is SlotType.CODE and role is ValueRole.NONE:
             return mention

@@ -39,7 +39,7 @@ def design(config: Config, corpus: Corpus) -> tuple[ModelSpec, str | None]:
     """The spec for what `corpus` supports, and a note if that is less than `config` asks."""
     tokenizer = _tokenizer(config, corpus)
     encoder = InputEncoder(config, corpus.schema, tokenizer)
-    vocabulary = build_vocabulary(corpus, encoder, config.data.min_word_count)
+    vocabulary = build_vocabulary(corpus, encoder, config)
     lacks_plans = config.network.policy and not vocabulary.plans
     note = None
     if config.network.generator_layers and (lacks_plans or not vocabulary.words):
