@@ -79,7 +79,11 @@ def _take_over(descriptor: int, mode: str) -> IO[str]:
 
 
 def _send(parent: IO[str], kind: Message, content: object = None) -> None:
-    print(json.dumps([kind, content], default=str), file=parent, flush=True)
+    try:
+        print(json.dumps([kind, content], default=str), file=parent, flush=True)
+    except BrokenPipeError:
+        # The parent was killed, so there is nobody to tell.
+        os._exit(1)
 
 
 def load_libraries() -> None:
