@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mlbt_convlab.errors import MLBTError, TurnError
 
 if TYPE_CHECKING:
+    from mlbt_convlab.benchmark.comparison import compare
     from mlbt_convlab.benchmark.evaluation import evaluate
     from mlbt_convlab.benchmark.simulation import simulate
     from mlbt_convlab.components.agent import MLBTAgent
@@ -30,6 +31,7 @@ __all__ = [
     "TurnError",
     "UnifiedRulePolicy",
     "activate",
+    "compare",
     "evaluate",
     "simulate",
     "train",
@@ -41,6 +43,7 @@ _MODULES = {
     "MLBTTracker": "components.tracker",
     "UnifiedRulePolicy": "components.rule_policy",
     "BookingRequest": "dialogue.bookings",
+    "compare": "benchmark.comparison",
     "evaluate": "benchmark.evaluation",
     "simulate": "benchmark.simulation",
     "train": "training.run",

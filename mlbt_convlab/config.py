@@ -138,6 +138,7 @@ class DataConfig(Section):
     """The data, and how it is prepared."""
 
     dataset: str = "multiwoz21"
+    labels: str | None = None
     tracker_extra: list[str] = []
     teachers: list[str] = []
     limit: Size | None = None

@@ -12,8 +12,8 @@ from mlbt_convlab.dialogue.conventions import multiwoz_schema
 from mlbt_convlab.dialogue.schema import CHOICE, NAME, REFERENCE, SlotRole, SlotType
 
 PACKAGE = ROOT / "mlbt_convlab"
-ORDER = """errors files outputs config dialogue model compat dst policy nlg engine data nlu components benchmark
-training cli""".split()
+ORDER = """errors arguments files outputs config dialogue model compat dst policy nlg engine data nlu components
+benchmark training cli""".split()
 MAY_IMPORT = {
     "convlab": {"compat", "components", "benchmark"},
     "spacy": {"data"},

@@ -1,7 +1,7 @@
 """Corpus scores split by domain, by turn and by slot."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mlbt_convlab.benchmark.corpus_scores import Counts, ScoredDialogue, all_turns
@@ -30,23 +30,12 @@ class Breakdowns:
 
     def by_domain(self) -> Table:
         """State scores count the turns with a value in the domain; the others, its single-domain dialogues."""
-        alone: dict[str, list[Counts]] = {}
-        for one in self.scored:
-            for domain in one.domains:
-                alone.setdefault(domain, [])
-            if len(one.domains) == 1:
-                alone[one.domains[0]].append(one.counts)
         table = {}
-        for domain in sorted(alone):
-            total = Counts.total(alone[domain])._replace(state=Counts.total(self._state_counts(domain)).state)
-            table[domain] = {"dialogues": len(alone[domain]), **rounded(total.scores())}
+        for domain in sorted({domain for one in self.scored for domain in one.domains}):
+            total = Counts.total(domain_counts(one, domain, self.schema) for one in self.scored)
+            alone = [one for one in self.scored if one.domains == [domain]]
+            table[domain] = {"dialogues": len(alone), **rounded(total.scores())}
         return table
-
-    def _state_counts(self, domain: str) -> Iterable[Counts]:
-        pairs = {(domain, slot) for slot in self.schema.tracked.get(domain, ())}
-        for turn in all_turns(self.scored):
-            if turn.state is not None and not pairs.isdisjoint([*turn.gold.state, *turn.state]):
-                yield Counts(state=state_counts(turn.gold.state, turn.state, pairs))
 
     def by_turn(self) -> Table:
         """The state scores and BLEU of the dialogues' first turns, their second turns, and so on."""
@@ -66,6 +55,16 @@ class Breakdowns:
                     kinds[_error_kind(pair, turn.gold.state, turn.state)] += 1
         ranked = sorted(errors, key=lambda slot: -errors[slot].total())
         return {slot: {"errors": errors[slot].total(), **errors[slot]} for slot in ranked}
+
+
+def domain_counts(scored: ScoredDialogue, domain: str, schema: Schema) -> Counts:
+    """What one dialogue adds to a domain's row in `Breakdowns.by_domain`."""
+    pairs, parts = {(domain, slot) for slot in schema.tracked.get(domain, ())}, []
+    for turn in scored.turns:
+        if turn.state is not None and not pairs.isdisjoint([*turn.gold.state, *turn.state]):
+            parts.append(Counts(state=state_counts(turn.gold.state, turn.state, pairs)))
+    whole = scored.counts if scored.domains == [domain] else Counts()
+    return whole._replace(state=Counts.total(parts).state)
 
 
 def _row(members: Sequence[Counts]) -> Row:

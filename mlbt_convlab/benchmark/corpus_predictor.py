@@ -26,12 +26,14 @@ class TurnRecord(TypedDict, total=False):
         response: The delexicalised reply.
         overruled: Whether a rule changed the network's first choice.
         active_domains: The domains that the reply is about.
+        stateless: Set if the system that wrote the reply shows no state.
     """
 
     state: Belief
     response: str
     overruled: bool
     active_domains: list[str]
+    stateless: bool
 
 
 Predictions = dict[str, list[TurnRecord]]

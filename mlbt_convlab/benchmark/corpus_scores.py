@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -100,7 +101,7 @@ class ScoredDialogue:
     turns: list[ScoredTurn]
     outcomes: dict[str, DomainOutcome] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def domains(self) -> list[str]:
         """The goal's domains or, without a goal, those of the labelled states."""
         labelled: dict[Pair, str] = {}
@@ -108,7 +109,7 @@ class ScoredDialogue:
             labelled |= turn.state
         return goal_domains(self.dialogue) or list(nested(labelled))
 
-    @property
+    @cached_property
     def counts(self) -> Counts:
         """Its turns' counts, with its own for Inform and Success."""
         return Counts.total(turn.counts for turn in self.turns)._replace(task=task_counts(self.outcomes.values()))
@@ -142,6 +143,11 @@ def _system_turns(turns: Sequence[ScoredTurn]) -> list[SystemTurn]:
     return system_turns
 
 
+def row_scores(row: Iterable[float]) -> dict[str, float | None]:
+    """The scores that a sum of `Counts.as_row` gives."""
+    return Counts.from_row(row).scores()
+
+
 class CorpusScorer:
     """Scores predicted dialogues of one dataset."""
 
@@ -154,7 +160,7 @@ class CorpusScorer:
         """Score a dialogue that has at least one predicted turn."""
         dialogue = predicted.dialogue
         turns = list(map(self._score_turn, dialogue.turns, predicted.turns))
-        if self._matcher is None or predicted.turns[0].response is None:
+        if self._matcher is None or predicted.turns[0].response is None or predicted.turns[0].stateless:
             return ScoredDialogue(dialogue, turns)
         return ScoredDialogue(dialogue, turns, task_outcomes(self._matcher, dialogue, _system_turns(turns)))
 
@@ -209,6 +215,6 @@ def summarise(scored: Sequence[ScoredDialogue]) -> dict[str, Any]:
         **rounded(total.scores()),
         "dialogues": len(scored),
         "turns": len(turns),
-        "intervals": bootstrap(rows, lambda row: Counts.from_row(row).scores()),
+        "intervals": bootstrap(rows, row_scores),
         "replies": _reply_summary(turns, total.text),
     }

@@ -1,29 +1,35 @@
-"""Scoring a model, or anyone's predictions, on a corpus: what `mlbt evaluate` does."""
+"""Scoring a model, or anyone's system or predictions, on a corpus: what `mlbt evaluate` does."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mlbt_convlab.arguments import checked_arguments
 from mlbt_convlab.benchmark.breakdowns import Breakdowns
+from mlbt_convlab.benchmark.convlab_format import to_samples
 from mlbt_convlab.benchmark.corpus_scores import CorpusScorer, summarise
 from mlbt_convlab.benchmark.prediction_sources import (
-    FilePath,
     GivenPredictions,
     ModelPredictions,
     PredictionSource,
     RawPredictions,
-    Split,
+    Samples,
+    checked_predictions,
     refuse_options,
 )
-from mlbt_convlab.benchmark.predictions import Coverage, align, measure_coverage, untracked_note
+from mlbt_convlab.benchmark.predictions import Coverage
 from mlbt_convlab.benchmark.reports import write_corpus_report
+from mlbt_convlab.benchmark.result_outputs import Output, deliver
+from mlbt_convlab.benchmark.splits import FilePath, Split, SplitReader, optional_path
+from mlbt_convlab.benchmark.system_predictions import SystemPredictions
 from mlbt_convlab.benchmark.system_under_test import SystemUnderTest
-from mlbt_convlab.compat.sources import dataset_path
-from mlbt_convlab.data.dataset import Dataset, read_dataset
+from mlbt_convlab.data.dataset import Dataset
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.outputs import check_outputs, write_output
+
+FORMATS = ("multiwoz", "convlab")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +40,7 @@ class EvaluationResult:
         scores: What `mlbt evaluate --json` prints.
         coverage: How much of the split was scored.
         notes: What the reader of the scores should know about the predictions.
-        predictions: The model's predictions in the exchange format, or those that were given.
+        predictions: The predictions, in the exchange format.
         breakdowns: The scores by domain, by turn and by slot.
     """
 
@@ -45,49 +51,51 @@ class EvaluationResult:
     breakdowns: Breakdowns = field(repr=False)
 
 
-class UnwrittenOutputError(MLBTError):
-    """An output failed after the scores were made. They are in `result`."""
-
-    def __init__(self, message: str, result: EvaluationResult) -> None:
-        """Keep `result` with the `message` that names the file."""
-        super().__init__(message)
-        self.result = result
-
-
-class _Output(NamedTuple):
-    path: Path | None
-    write: Callable[[Path], None]
+class _SourceOptions(NamedTuple):
+    model: Path | None
+    device: str | None
+    plain: bool
+    rules: bool
+    gold_states: bool
+    partial: bool
 
 
+@checked_arguments
 def evaluate(
     *,
     model: FilePath | None = None,
-    predictions: FilePath | RawPredictions | None = None,
+    system: object = None,
+    predictions: FilePath | RawPredictions | Samples | None = None,
     data: FilePath | Dataset | None = None,
     split: str = "test",
     limit: int | None = None,
+    labels: FilePath | None = None,
     partial: bool = False,
     gold_states: bool = False,
     rules: bool = True,
     plain: bool = False,
     save_predictions: FilePath | None = None,
+    format: str | None = None,
     report: FilePath | None = None,
     device: str | None = None,
     on_result: Callable[[EvaluationResult], None] | None = None,
 ) -> EvaluationResult:
-    """Score a model, or anyone's predictions, on a corpus.
+    """Score a model, or anyone's system or predictions, on a corpus.
 
     Args:
         model: A bundle's folder; None for the bundled model.
-        predictions: Score these instead of a model: a file in the exchange format, or its content.
+        system: Score a ConvLab `DST` or `Agent`: "module:factory", a built-in name such as "damd", or the object.
+        predictions: Score these instead of a model: a file in the exchange format or ConvLab's, or its content.
         data: A dataset's file, folder or name, or one that is already read. None is the model's own, or MultiWOZ 2.1.
         split: The `data_split` to score.
         limit: Score only the split's first dialogues.
+        labels: A file in MultiWOZ's original format, whose states replace the dataset's.
         partial: Score predictions that lack over 5% of their dialogues' turns.
         gold_states: Reply from the labelled states.
         rules: False lets the network's first choices stand.
         plain: Run the torch modules instead of the ONNX graphs.
         save_predictions: Write the predictions here.
+        format: Their format: "multiwoz", the exchange format and the default, or "convlab".
         report: Write a self-contained HTML report here.
         device: A torch device; None for the CPU.
         on_result: Called with the result before any file is written.
@@ -97,85 +105,67 @@ def evaluate(
 
     Raises:
         MLBTError: An input is faulty, an option would have no effect, or an output cannot be written. Outputs are
-            checked first. If one fails all the same, the error's `result` is what would have been returned.
+            checked first. If one fails all the same, or `system` fails after a dialogue, the error's `result` has the
+            scores.
     """
-    if predictions is None:
-        refuse_options({"--partial": partial}, "without --predictions")
-        source: PredictionSource = ModelPredictions(SystemUnderTest(_path(model), device, plain), rules, gold_states)
-    else:
-        model_options = {"--model": model, "--gold-states": gold_states, "--no-rules": not rules, "--plain": plain}
-        refuse_options(model_options | {"--device": device}, "with --predictions, which scores a file")
-        source = GivenPredictions(predictions, partial)
-    if limit is not None and limit < 1:
-        raise MLBTError(f"--limit must be at least 1, not {limit}")
-
-    data = source.default_data if data is None else data
-    corpus = data if isinstance(data, Dataset) else dataset_path(str(data))
-    inputs = [source.path, None if isinstance(corpus, Dataset) else corpus]
-    check_outputs([_path(save_predictions), _path(report)], inputs)
+    options = _SourceOptions(optional_path(model), device, plain, rules, gold_states, partial)
+    source = _source(system, predictions, options)
+    _check_format(format, save_predictions, gold_states)
+    reader = SplitReader(source.default_data if data is None else data, split, limit, labels)
+    check_outputs([optional_path(save_predictions), optional_path(report)], [source.path, *reader.inputs])
 
     source.prepare()
-    scope = _read_split(corpus, split, limit)
-    result = _score(source, scope)
+    scope = reader.read()
+    result = _score(source, scope, reader.notes)
 
     def write_predictions(path: Path) -> None:
-        write_output(path, json.dumps(result.predictions).encode() + b"\n")
+        content: object = result.predictions
+        if format == "convlab":
+            content = list(to_samples(result.breakdowns.scored, scope.dataset.schema))
+        write_output(path, json.dumps(content).encode() + b"\n")
 
     def write_report(path: Path) -> None:
-        corpus_name = "a dataset" if isinstance(data, Dataset) else Path(data).name
-        title = f"{Path(source.name).name} on {corpus_name}, {split}"
+        title = f"{Path(source.name).name} on {reader.title}"
         write_corpus_report(path, title, result.scores, result.breakdowns, source.attention_maps(scope))
 
-    try:
-        if on_result:
-            on_result(result)
-    finally:
-        _write_each([_Output(_path(save_predictions), write_predictions), _Output(_path(report), write_report)], result)
+    outputs = [Output(optional_path(save_predictions), write_predictions), Output(optional_path(report), write_report)]
+    deliver(result, on_result, outputs, source.fault)
     return result
 
 
-def _path(name: FilePath | None) -> Path | None:
-    return None if name is None else Path(name)
+def _source(
+    system: object, predictions: FilePath | RawPredictions | Samples | None, options: _SourceOptions
+) -> PredictionSource:
+    """What is to be scored. The options that it would ignore are refused."""
+    engine_options = {"--gold-states": options.gold_states, "--no-rules": not options.rules, "--plain": options.plain}
+    if predictions is not None:
+        running_options = {"--system": system is not None, "--model": options.model, "--device": options.device}
+        refuse_options(running_options | engine_options, "with --predictions, which scores a file")
+        return GivenPredictions(predictions, options.partial)
+    refuse_options({"--partial": options.partial}, "without --predictions")
+    if system is not None:
+        refuse_options(engine_options, "with --system, which runs a system as it is")
+        return SystemPredictions(system, options.model, options.device)
+    model = SystemUnderTest(options.model, options.device, options.plain)
+    return ModelPredictions(model, options.rules, options.gold_states)
 
 
-def _read_split(corpus: Path | Dataset, name: str, limit: int | None) -> Split:
-    dataset = corpus if isinstance(corpus, Dataset) else read_dataset(corpus, [name])
-    dialogues = dataset.splits.get(name)
-    if not dialogues:
-        source = corpus if isinstance(corpus, Path) else "The dataset"
-        raise MLBTError(f"{source} has no dialogues whose data_split is '{name}'")
-    return Split(dataset=dataset, dialogues=dialogues, chosen=dialogues[:limit])
+def _check_format(name: str | None, save_predictions: FilePath | None, gold_states: bool) -> None:
+    if name is not None and name not in FORMATS:
+        raise MLBTError(f"There is no format '{name}'; choose {' or '.join(FORMATS)}")
+    if save_predictions is None:
+        refuse_options({"--format": name}, "without --save-predictions; a file's format is recognised when it is read")
+    if name == "convlab" and gold_states:
+        raise MLBTError("--format convlab needs predicted states, and --gold-states predicts none")
 
 
-def _score(source: PredictionSource, split: Split) -> EvaluationResult:
-    raw = source.predict(split)
-    predicted = align(raw, split.dialogues, split.dataset.schema, source.name)
-    chosen_names = {dialogue.name for dialogue in split.chosen}
-    chosen = [one for one in predicted if one.dialogue.name in chosen_names]
-    coverage = measure_coverage(chosen, split.dialogues)
-    if not coverage.turns:
-        within = " within --limit" if len(chosen) < len(predicted) else ""
-        raise MLBTError(f"{source.name} has no turns to score{within}")
-    notes = source.check(predicted, coverage) + untracked_note(chosen, split.dataset.schema)
-    scorer = CorpusScorer(split.dataset)
-    scored = [scorer.score(one) for one in chosen if one.turns]
+def _score(source: PredictionSource, split: Split, split_notes: list[str]) -> EvaluationResult:
+    checked, scorer = checked_predictions(source, split), CorpusScorer(split.dataset)
+    scored, notes = list(map(scorer.score, checked.dialogues)), split_notes + checked.notes
     return EvaluationResult(
-        scores=summarise(scored) | {"coverage": asdict(coverage), "notes": notes},
-        coverage=coverage,
+        scores=summarise(scored) | {"coverage": asdict(checked.coverage), "notes": notes},
+        coverage=checked.coverage,
         notes=notes,
-        predictions=raw,
+        predictions=checked.raw,
         breakdowns=Breakdowns(scored, split.dataset.schema),
     )
-
-
-def _write_each(outputs: Iterable[_Output], result: EvaluationResult) -> None:
-    """One output that fails does not keep the others from being written."""
-    failures = []
-    for output in outputs:
-        try:
-            if output.path:
-                output.write(output.path)
-        except MLBTError as error:
-            failures.append(str(error))
-    if failures:
-        raise UnwrittenOutputError("; ".join(failures), result)

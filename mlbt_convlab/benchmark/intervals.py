@@ -23,9 +23,10 @@ def bootstrap(counts: NDArray[Any], measure: Measure) -> dict[str, list[float]]:
         The lower and upper end, for each score that some resample supports.
     """
     size = len(counts)
-    draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), _RESAMPLES)
+    generator, chances = np.random.default_rng(0), np.full(size, 1 / size)
     samples: dict[str, list[float]] = {}
-    for total in np.einsum("sd,dc->sc", draws.astype(float), counts):
+    for _ in range(_RESAMPLES):
+        total = np.einsum("d,dc->c", generator.multinomial(size, chances).astype(float), counts)
         for name, score in measure(total).items():
             scores = samples.setdefault(name, [])
             if score is not None:

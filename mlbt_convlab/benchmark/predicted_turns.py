@@ -22,6 +22,7 @@ _FIELDS = {
     "activedomain": "active_domains",
     "activedomains": "active_domains",
     "overruled": "overruled",
+    "stateless": "stateless",
 }
 
 
@@ -34,6 +35,7 @@ class PredictedTurn:
         response: The delexicalised reply.
         active_domains: The domains that the reply is about.
         overruled: Whether a rule changed the network's first choice.
+        stateless: Whether the reply came from no known state, so that the labelled one cannot stand in for it.
         unknown_names: The domains, slots and placeholders that the dataset lacks, each described for a message.
     """
 
@@ -41,6 +43,7 @@ class PredictedTurn:
     response: str | None = None
     active_domains: list[str] | None = None
     overruled: bool | None = None
+    stateless: bool = False
     unknown_names: list[str] = field(default_factory=list)
 
     @property
@@ -107,6 +110,7 @@ class TurnReader:
             turn.active_domains = self._active_domains(fields["active_domains"], turn.unknown_names)
         if isinstance(fields.get("overruled"), bool):
             turn.overruled = fields["overruled"]
+        turn.stateless = fields.get("stateless") is True and turn.state is None
         return turn
 
     def _state(self, raw: object, unknown: list[str]) -> dict[Pair, str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from mlbt_convlab.benchmark.predicted_turns import PredictedTurn, TurnReader
 from mlbt_convlab.benchmark.prediction_names import NameReader
+from mlbt_convlab.benchmark.splits import DialogueIndex
 from mlbt_convlab.benchmark.text_metrics import PLACEHOLDER
 from mlbt_convlab.data.dataset import Dialogue
 from mlbt_convlab.dialogue.belief import Pair
@@ -102,17 +103,15 @@ def align(raw: object, dialogues: Sequence[Dialogue], schema: Schema, source: st
         source: What an error calls the predictions.
     """
     if not isinstance(raw, Mapping):
-        raise MLBTError(f"{source} must be an object that maps dialogue ids to lists of turns")
-    by_name = {dialogue.name: dialogue for dialogue in dialogues}
+        raise MLBTError(f"{source} must be an object that maps dialogue ids to lists of turns, or a list of samples")
+    index = DialogueIndex(dialogues)
     reader, found = TurnReader(NameReader(schema)), {}
     for given, turns in raw.items():
-        name = given if given in by_name else str(given).strip().lower().removesuffix(".json")
-        if name not in by_name:
-            raise MLBTError(f"{source} has the dialogue '{given}', which is not in this split")
-        if name in found:
-            raise MLBTError(f"{source} has the dialogue '{name}' twice, once as '{given}'")
-        found[name] = _read_turns(turns, by_name[name], reader, f"{source}, dialogue {given}")
-    predicted = [PredictedDialogue(dialogue, found[name]) for name, dialogue in by_name.items() if name in found]
+        dialogue = index.find(given, source)
+        if dialogue.name in found:
+            raise MLBTError(f"{source} has the dialogue '{dialogue.name}' twice, once as '{given}'")
+        found[dialogue.name] = _read_turns(turns, dialogue, reader, f"{source}, dialogue {given}")
+    predicted = [PredictedDialogue(one, found[one.name]) for one in dialogues if one.name in found]
     for field in ("state", "response"):
         _require_in_all_or_none(field, predicted, source)
     return predicted
@@ -155,8 +154,8 @@ def require_placeholders(predicted: Sequence[PredictedDialogue], source: str) ->
         raise MLBTError(f"No reply in {source} has a placeholder such as [name]; replies must be delexicalised")
 
 
-def check_names(predicted: Sequence[PredictedDialogue], source: str) -> list[str]:
-    """Refuse an unknown domain, slot or placeholder that is used throughout. Returns a note on the stray ones."""
+def check_names(predicted: Sequence[PredictedDialogue], source: str, *, strict: bool = True) -> list[str]:
+    """A note on unknown domains, slots and placeholders. If `strict`, one that is used throughout is refused."""
     dialogues_by_name: Counter[str] = Counter()
     for one in predicted:
         names = set().union(*(turn.unknown_names for turn in one.turns))
@@ -165,7 +164,7 @@ def check_names(predicted: Sequence[PredictedDialogue], source: str) -> list[str
         return []
     commonest = dialogues_by_name.most_common(_NAMES_IN_A_NOTE)
     name, count = commonest[0]
-    if count > _MOST_STRAY_DIALOGUES * len(predicted):
+    if strict and count > _MOST_STRAY_DIALOGUES * len(predicted):
         use = f"{source} has {name} in {count:,} of its {len(predicted):,} dialogues"
         raise MLBTError(f"{use}, but the dataset has no such name; respell or remove it")
     examples = ", ".join(name for name, _ in commonest)

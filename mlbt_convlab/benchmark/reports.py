@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from mlbt_convlab.benchmark.attention_maps import TurnMaps
 from mlbt_convlab.benchmark.breakdowns import Breakdowns
 from mlbt_convlab.benchmark.corpus_scores import ScoredDialogue
+from mlbt_convlab.benchmark.pairings import DifferingDialogue
 from mlbt_convlab.benchmark.state_metrics import State, wrong_pairs
 from mlbt_convlab.dialogue.belief import Pair, changed_pairs
 from mlbt_convlab.outputs import write_output
@@ -111,6 +112,12 @@ def write_corpus_report(
         maps=maps,
         dialogues=map(_dialogue_view, breakdowns.scored),
     )
+
+
+def write_comparison_report(path: Path, summary: Mapping[str, Any], differing: Sequence[DifferingDialogue]) -> None:
+    """Write to `path` the page of a comparison, with its `summary` of scores and the `differing` dialogues."""
+    title = f"{Path(summary['a']).name} and {Path(summary['b']).name}"
+    _write(path, "comparison.html", title=title, summary=summary, differing=differing)
 
 
 def write_simulation_report(path: Path, summary: Mapping[str, Any], transcripts: Sequence[Mapping[str, Any]]) -> None:

@@ -77,14 +77,19 @@ def _pipeline(setting: Setting) -> Any:
     return PipelineAgent(nlu, tracker, policy, nlg, "sys")
 
 
-def _users_own(name: str) -> Any:
+def call_factory(name: str, role: str = "system") -> Any:
+    """What the factory in `module:factory` returns. An error calls it the `role`."""
     module, _, factory = name.partition(":")
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     try:
-        system = getattr(import_module(module), factory)()
+        return getattr(import_module(module), factory)()
     except (Exception, SystemExit) as error:
-        raise MLBTError(f"Cannot build the system {name}: {type(error).__name__}: {error}") from error
+        raise MLBTError(f"Cannot build the {role} {name}: {type(error).__name__}: {error}") from error
+
+
+def _users_own(name: str) -> Any:
+    system = call_factory(name)
     if not all(hasattr(system, method) for method in ("response", "init_session")):
         raise MLBTError(f"{name} must return an agent with the methods `response` and `init_session`")
     return system

@@ -2,12 +2,14 @@
 
 import sys
 from collections import Counter
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperOption
 
+from mlbt_convlab import __version__
 from mlbt_convlab.cli.chat import chat
+from mlbt_convlab.cli.compare import compare
 from mlbt_convlab.cli.convlab import run, setup
 from mlbt_convlab.cli.evaluate import evaluate
 from mlbt_convlab.cli.shared import note_error
@@ -34,9 +36,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (setup, chat, train, evaluate, simulate):
+for command in (setup, chat, train, evaluate, simulate, compare):
     app.command(cls=_Command)(command)
 app.command(context_settings={"allow_interspersed_args": False, "ignore_unknown_options": True})(run)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"mlbt-convlab {__version__}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+
+
+@app.callback()
+def _options(version: Annotated[bool, _VERSION] = False) -> None:
+    """The options that come before a command."""
 
 
 def main() -> None:

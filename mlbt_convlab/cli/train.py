@@ -7,13 +7,14 @@ from typing import Annotated
 
 import typer
 
-from mlbt_convlab.cli.shared import Data, Device, Json, Limit
+from mlbt_convlab.cli.shared import Data, Device, Json, Labels, Limit
 
 
 def train(
     out: Annotated[Path, typer.Option(help="The folder for the model, its checkpoint and its logs.")],
     config: Annotated[str, typer.Argument(help="A YAML file, or the name of a shipped one.")] = "default",
     data: Data = None,
+    labels: Labels = None,
     limit: Limit = None,
     max_steps: Annotated[int | None, typer.Option(min=1, help="Fit the schedule to this many steps.")] = None,
     init_from: Annotated[str | None, typer.Option(help="Fine-tune a bundle's folder, or 'bundled'.")] = None,
@@ -29,6 +30,7 @@ def train(
         config,
         out,
         data=data,
+        labels=labels,
         limit=limit,
         max_steps=max_steps,
         init_from=init_from,

@@ -1,6 +1,7 @@
 """Preparing a dataset for training, once."""
 
 import hashlib
+import logging
 from functools import cache
 from pathlib import Path
 
@@ -11,10 +12,13 @@ from mlbt_convlab.config import DataConfig
 from mlbt_convlab.data.archive import fingerprint
 from mlbt_convlab.data.dataset import Dataset, Dialogue, read_dataset
 from mlbt_convlab.data.examples import Corpus, Example
+from mlbt_convlab.data.labels import Labels
+from mlbt_convlab.data.original_format import file_digest
 from mlbt_convlab.dialogue.conventions import with_multiwoz_conventions
-from mlbt_convlab.errors import MLBTError
+from mlbt_convlab.errors import MLBTError, printable
 from mlbt_convlab.files import cache_folder, paused_collection, read_bytes, write_bytes
 
+_log = logging.getLogger(__name__)
 _HELD_OUT_EVERY = 10
 _PACKAGE = Path(__file__).parents[1]
 _LABELLING_CODE = (
@@ -36,6 +40,8 @@ _LABELLING_CODE = (
     "data/delexicalisation.py",
     "data/examples.py",
     "data/labelling.py",
+    "data/labels.py",
+    "data/original_format.py",
     "data/spans.py",
 )
 
@@ -43,7 +49,8 @@ _LABELLING_CODE = (
 def data_fingerprint(config: DataConfig) -> str:
     """Changes when the content of any of the data files does."""
     paths = [dataset_path(name) for name in (config.dataset, *config.tracker_extra)]
-    return hashlib.sha256(b"".join(map(fingerprint, paths))).hexdigest()
+    labels = file_digest(Path(config.labels).expanduser()) if config.labels else b""
+    return hashlib.sha256(b"".join(map(fingerprint, paths)) + labels).hexdigest()
 
 
 def _cache_path(config: DataConfig) -> Path:
@@ -71,11 +78,25 @@ def _extra_dialogues(config: DataConfig, dataset: Dataset) -> list[Dialogue]:
     return dialogues
 
 
+def _apply_labels(path: Path, dataset: Dataset) -> None:
+    """Dialogues that the file lacks keep their own states, since a release may correct only some splits."""
+    dialogues = dataset.splits["train"] + dataset.splits["validation"]
+    labels = Labels.read(path, dialogues, dataset.schema)
+    if lack := labels.lack(dialogues):
+        if not any(map(labels.covers, dialogues)):
+            raise MLBTError(f"{lack}, so it would have no effect on training")
+        _log.warning("%s. They keep the dataset's.", printable(lack))
+    for name, split in dataset.splits.items():
+        dataset.splits[name] = list(map(labels.applied, split))
+
+
 def _prepare(config: DataConfig) -> Corpus:
     from mlbt_convlab.data.labelling import Labeller, with_user_acts
 
     path = dataset_path(config.dataset)
     dataset = read_dataset(path, ("train", "validation"), config.limit)
+    if config.labels:
+        _apply_labels(Path(config.labels).expanduser(), dataset)
     train, validation = _held_out(dataset.splits["train"], dataset.splits["validation"])
     if not any(dialogue.turns for dialogue in train):
         raise MLBTError(f"{path} has no user turns in dialogues whose data_split is 'train'")

@@ -16,7 +16,7 @@ from mlbt_convlab.dialogue.tables import Tables, clean_table
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.files import parse_json
 
-__all__ = ["SPLITS", "Annotation", "Dataset", "Dialogue", "Turn", "fingerprint", "read_dataset"]
+__all__ = ["SPLITS", "Annotation", "Dataset", "Dialogue", "Turn", "fingerprint", "id_key", "read_dataset"]
 
 SPLITS = ("train", "validation", "test")
 _KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
@@ -45,6 +45,7 @@ class Turn:
         reply: What the system said next.
         reply_acts: The acts of that.
         booked: The domains that the reply's `booked` field lists.
+        position: Its place among both speakers' turns, from 0, which ConvLab calls `utt_idx`.
     """
 
     system_utterance: str
@@ -54,6 +55,7 @@ class Turn:
     reply: str = ""
     reply_acts: list[Annotation] = field(default_factory=list)
     booked: list[str] = field(default_factory=list)
+    position: int = 0
 
 
 @dataclass
@@ -65,12 +67,19 @@ class Dialogue:
         turns: The user's turns.
         constraints: The values that the goal wants.
         requests: By domain, the slots that the goal asks for.
+        dialogue_id: Its id in the dataset, as written there.
     """
 
     name: str
     turns: list[Turn]
     constraints: Belief
     requests: dict[str, list[str]]
+    dialogue_id: str = ""
+
+
+def id_key(dialogue_id: object) -> str:
+    """What the spellings of a dialogue's id share, such as `SNG0073.json` and `sng0073`."""
+    return str(dialogue_id).strip().lower().removesuffix(".json")
 
 
 @dataclass
@@ -152,7 +161,7 @@ def _turns(records: list[Any], schema: Schema) -> list[Turn]:
             speaker, text = _get(record, "speaker", str), _get(record, "utterance", str)
             acts = _annotations(record)
             if speaker == "user":
-                turns.append(Turn(system_utterance, text, acts, _state(record, schema)))
+                turns.append(Turn(system_utterance, text, acts, _state(record, schema), position=index))
                 system_utterance = ""
             elif speaker == "system":
                 if turns and not system_utterance:
@@ -167,7 +176,7 @@ def _turns(records: list[Any], schema: Schema) -> list[Turn]:
     return turns
 
 
-def _dialogue(record: Any, name: str, schema: Schema) -> Dialogue:
+def _dialogue(record: Any, name: str, dialogue_id: str, schema: Schema) -> Dialogue:
     goal = _get(record, "goal", dict, required=False)
     wanted = _get(goal, "inform", dict, required=False)
     asked = _get(goal, "request", dict, required=False)
@@ -175,7 +184,7 @@ def _dialogue(record: Any, name: str, schema: Schema) -> Dialogue:
     for domain in wanted:
         constraints[domain] = {slot: str(value) for slot, value in _get(wanted, domain, dict).items()}
     requests = {domain: list(_get(asked, domain, dict)) for domain in asked}
-    return Dialogue(name, _turns(_get(record, "turns", list), schema), constraints, requests)
+    return Dialogue(name, _turns(_get(record, "turns", list), schema), constraints, requests, dialogue_id)
 
 
 def _records_by_split(content: bytes, path: Path) -> dict[str, dict[str, Any]]:
@@ -206,7 +215,7 @@ def _dialogues(records: Mapping[str, Any], limit: int | None, schema: Schema, pa
         with _reading(path, f"dialogue {dialogue_id}"):
             if name in dialogues:
                 raise _FieldError("another dialogue has this id, in upper or lower case")
-            dialogues[name] = _dialogue(record, name, schema)
+            dialogues[name] = _dialogue(record, name, dialogue_id, schema)
     return list(dialogues.values())
 
 

@@ -26,6 +26,7 @@ _FREE_TO_CHANGE = (
     "training.loader_workers",
     "training.precision",
     "data.dataset",
+    "data.labels",
     "data.tracker_extra",
 )
 """Keys that may differ when a run resumes. The data is compared by its content, wherever it lies."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from mlbt_convlab.arguments import checked_arguments
 from mlbt_convlab.config import Config, load_config, named_configs
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.files import read_json
@@ -33,11 +34,13 @@ class TrainingResult:
     scores: dict[str, float]
 
 
+@checked_arguments
 def train(
     config: PathOrName | Config,
     out: PathOrName,
     *,
     data: PathOrName | None = None,
+    labels: PathOrName | None = None,
     limit: int | None = None,
     max_steps: int | None = None,
     init_from: PathOrName | None = None,
@@ -51,6 +54,7 @@ def train(
         config: A YAML file, the name of a shipped one, or a `Config`.
         out: The folder for the model, its checkpoint and its logs.
         data: A unified dataset's archive, folder or name.
+        labels: A file in MultiWOZ's original format, whose states replace the dataset's.
         limit: Use the first so many dialogues of each split.
         max_steps: Fit the schedule to this many steps.
         init_from: A bundle's folder, or "bundled", to fine-tune.
@@ -64,6 +68,7 @@ def train(
     """
     options = {
         "data.dataset": data,
+        "data.labels": labels,
         "data.limit": limit,
         "training.max_steps": max_steps,
         "training.init_from": init_from,

@@ -8,7 +8,7 @@ import pytest
 from toy_corpus import right_predictions, write_toy_corpus
 
 from mlbt_convlab import MLBTError, evaluate
-from mlbt_convlab.benchmark.evaluation import UnwrittenOutputError
+from mlbt_convlab.benchmark.result_outputs import ResultError
 from mlbt_convlab.data.dataset import read_dataset
 from mlbt_convlab.model.bundle import BUNDLED
 
@@ -92,7 +92,7 @@ def test_a_models_own_files_are_never_replaced(corpus, tmp_path):
 
 def test_an_output_that_fails_late_loses_neither_the_scores_nor_the_other_output(corpus, predictions, tmp_path):
     saved, report = tmp_path / "saved.json", tmp_path / "report.html"
-    with pytest.raises(UnwrittenOutputError, match="saved.json") as raised:
+    with pytest.raises(ResultError, match="saved.json") as raised:
         evaluate(
             data=corpus,
             predictions=predictions,
