@@ -14,6 +14,7 @@ from mlbt_convlab.config import Config, load_config
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 _BLOCK = re.compile(r"(?:<!-- (.*) -->\n)?```(\w+)\n((?s:.*?))```")
+_SAVED = re.compile(r"save as (\S+)")
 _INTERPRETERS = {"python": [sys.executable], "sh": ["bash", "-eo", "pipefail"]}
 
 
@@ -30,14 +31,20 @@ def examples_in(pages):
     found = []
     for page in pages:
         for number, (note, language, code) in enumerate(_BLOCK.findall(page.read_text())):
-            if note != "not run: slow" and language in ("python", "sh", "yaml"):
+            if note == "not run: slow" or language not in ("python", "sh", "yaml"):
+                continue
+            if saved := _SAVED.search(note):
+                language, code = "sh", f"cat > {saved[1]} <<'END'\n{code}END\n"
+            if note == "goes on":
+                found[-1] = found[-1]._replace(code=found[-1].code + code)
+            else:
                 found.append(DocExample(f"{page.stem}-{number}", note, language, code))
     return found
 
 
 def check_example(example, folder, request):
     """Run `example` in the empty `folder`, with the library dataset as `their.zip`."""
-    if example.note == "needs the corpus":
+    if "needs the corpus" in example.note:
         request.getfixturevalue("multiwoz_zip")
     write_library(folder / "their.zip")
     (folder / "example").write_text(example.code)

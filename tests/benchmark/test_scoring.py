@@ -55,13 +55,9 @@ def test_convlabs_own_script_agrees_on_our_states(test_split, ours, tmp_path):
     activate()
     from convlab.dst.evaluate_unified_datasets import evaluate as convlab_evaluate
 
-    samples = []
-    for dialogue in test_split.splits["test"]:
-        for turn, predicted in zip(dialogue.turns, ours.predictions[dialogue.name], strict=True):
-            label = test_split.schema.full_belief(nested(turn.state))
-            samples.append({"state": label, "predictions": {"state": predicted["state"]}})
-    (tmp_path / "samples.json").write_text(json.dumps(samples))
-    theirs = convlab_evaluate(tmp_path / "samples.json")
+    saved = tmp_path / "samples.json"
+    evaluate(predictions=ours.predictions, data=test_split, save_predictions=saved, format="convlab")
+    theirs = convlab_evaluate(saved)
     assert ours.scores["joint_accuracy"] == pytest.approx(100 * theirs["accuracy"], abs=0.005)
     assert ours.scores["slot_f1"] == pytest.approx(100 * theirs["slot_f1"], abs=0.005)
 

@@ -10,6 +10,8 @@ import onnx
 import pytest
 from library import ROOMS
 
+from mlbt_convlab import __version__
+
 TINY_BUNDLE = Path(__file__).parents[1] / "released" / "bundle"
 REQUEST = "I need a large room on the upper floor.\n"
 
@@ -21,6 +23,10 @@ def one_line(done):
     assert line.isprintable()
     assert not done.stdout
     return line
+
+
+def test_the_version_is_the_packages(mlbt):
+    assert mlbt("--version").stdout == f"mlbt-convlab {__version__}\n"
 
 
 def test_chat_prints_one_json_object_a_line_and_goes_on_after_a_bad_turn(mlbt):
