@@ -132,7 +132,8 @@ class AgentDriver:
         belief = _belief(self._state)
         if isinstance(reply, str):
             record = self._reply_record(reply, belief or {})
-            return record | ({"stateless": True} if belief is None else {"state": belief})
+            record.update(TurnRecord(stateless=True) if belief is None else TurnRecord(state=belief))
+            return record
         if not isinstance(reply, list | tuple):
             raise MLBTError(f"it replied with {type(reply).__name__}, not text or acts")
         if belief is None:
@@ -144,7 +145,7 @@ class AgentDriver:
         histories = [getattr(self._agent, "history", None)]
         if isinstance(self._state, Mapping):
             histories.append(self._state.get("history"))
-        replaced = [history for history in histories if self._ends_with_reply(history)]
+        replaced: list[Any] = [history for history in histories if self._ends_with_reply(history)]
         for history in replaced:
             history[-1] = [history[-1][0], system_utterance]
         if not replaced:

@@ -77,7 +77,7 @@ def evaluate(
     save_predictions: FilePath | None = None,
     format: str | None = None,
     report: FilePath | None = None,
-    device: str | None = None,
+    device: object = None,
     on_result: Callable[[EvaluationResult], None] | None = None,
 ) -> EvaluationResult:
     """Score a model, or anyone's system or predictions, on a corpus.
@@ -108,7 +108,8 @@ def evaluate(
             checked first. If one fails all the same, or `system` fails after a dialogue, the error's `result` has the
             scores.
     """
-    options = _SourceOptions(optional_path(model), device, plain, rules, gold_states, partial)
+    device_name = None if device is None else str(device)
+    options = _SourceOptions(optional_path(model), device_name, plain, rules, gold_states, partial)
     source = _source(system, predictions, options)
     _check_format(format, save_predictions, gold_states)
     reader = SplitReader(source.default_data if data is None else data, split, limit, labels)

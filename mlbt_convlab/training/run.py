@@ -45,7 +45,7 @@ def train(
     max_steps: int | None = None,
     init_from: PathOrName | None = None,
     set: Iterable[str] | Mapping[str, object] = (),
-    device: str | None = None,
+    device: object = None,
     restart: bool = False,
 ) -> TrainingResult:
     """Train a model. A run that was stopped resumes where it was, and a finished one is only read.
@@ -80,7 +80,7 @@ def train(
     from mlbt_convlab.training import loop
 
     folder = Path(out).expanduser()
-    loop.train(loaded, folder, device, restart)
+    loop.train(loaded, folder, None if device is None else str(device), restart)
     return _read_result(folder)
 
 
