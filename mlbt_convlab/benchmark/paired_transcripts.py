@@ -22,6 +22,7 @@ Values = dict[str, float | None]
 
 _RATES = ("complete", "success", "lenient_success", "book_rate", "inform_f1")
 _BY_DOMAIN = ("success", "lenient_success")
+_CONDITIONS = ("user", "level", "noise")
 
 
 def holds_transcripts(content: object) -> bool:
@@ -130,6 +131,16 @@ def _pairs(a: Mapping[int, Transcript], b: Mapping[int, Transcript], both: str) 
     return pairs
 
 
+def _condition_notes(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[str]:
+    """Notes on what else than their systems differs between two runs, as far as their transcripts say."""
+    notes = []
+    for name in _CONDITIONS if "setting" in a and "setting" in b else ():
+        first, second = (one.get(name, one["setting"].get(name)) for one in (a, b))
+        if first != second:
+            notes.append(f"The runs also differ in --{name}: {first} in A, and {second} in B.")
+    return notes
+
+
 def pair_transcripts(contents: Sequence[Path | Sequence[Transcript]], names: Sequence[str]) -> Pairing:
     """The dialogues that two simulations share. `contents` are their files or transcripts, and have `names`."""
     a, b = map(_by_seed, contents, names)
@@ -141,7 +152,7 @@ def pair_transcripts(contents: Sequence[Path | Sequence[Transcript]], names: Seq
         values = [(_values(first, SCORES), _values(second, SCORES)) for first, second in pairs]
         domains = _by_domain(pairs, summaries)
         differing = list(filter(None, (_differing(*pair, rates) for pair in pairs)))
-    notes = []
+        notes = _condition_notes(*pairs[0])
     for name, summary in zip(names, summaries, strict=True):
         if summary["success_reason"]:
             notes.append(f"{name}: strict success is not given: {summary['success_reason']}.")

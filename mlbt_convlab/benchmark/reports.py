@@ -88,6 +88,12 @@ def _dialogue_view(scored: ScoredDialogue) -> _DialogueView:
     return _DialogueView(name=name, domains=scored.domains, turns=turns, wrong_turns=wrong_turns, faults=faults)
 
 
+def write_comparison_report(path: Path, summary: Mapping[str, Any], differing: Sequence[DifferingDialogue]) -> None:
+    """Write to `path` the page of a comparison, with its `summary` of scores and the `differing` dialogues."""
+    title = f"{Path(summary['a']).name} and {Path(summary['b']).name}"
+    _write(path, "comparison.html", title=title, summary=summary, differing=differing)
+
+
 def write_corpus_report(
     path: Path, title: str, summary: Mapping[str, Any], breakdowns: Breakdowns, maps: Sequence[TurnMaps]
 ) -> None:
@@ -112,12 +118,6 @@ def write_corpus_report(
         maps=maps,
         dialogues=map(_dialogue_view, breakdowns.scored),
     )
-
-
-def write_comparison_report(path: Path, summary: Mapping[str, Any], differing: Sequence[DifferingDialogue]) -> None:
-    """Write to `path` the page of a comparison, with its `summary` of scores and the `differing` dialogues."""
-    title = f"{Path(summary['a']).name} and {Path(summary['b']).name}"
-    _write(path, "comparison.html", title=title, summary=summary, differing=differing)
 
 
 def write_simulation_report(path: Path, summary: Mapping[str, Any], transcripts: Sequence[Mapping[str, Any]]) -> None:

@@ -87,6 +87,11 @@ def test_transcripts_are_paired_by_seed(tmp_path):
     assert "Failed in hotel: &lt;script&gt;" in (tmp_path / "a.html").read_text()
 
 
+def test_runs_under_different_conditions_get_a_note():
+    a, b = ([transcripts([1])[0] | {"setting": {"system": str(noise), "noise": noise}}] for noise in (0, 0.1))
+    assert compare(a, b).notes == ["The runs also differ in --noise: 0 in A, and 0.1 in B."]
+
+
 @pytest.mark.parametrize(
     ("b", "options", "cause"),
     [
