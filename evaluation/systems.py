@@ -1,7 +1,7 @@
 """Systems taken through the MultiWOZ test split with `--system`, and the checks on ConvLab's format and `--labels`.
 
 python evaluation/systems.py ours test.json.zip      # MultiWOZ 2.1's test split in the original format
-python evaluation/systems.py peers                   # DAMD and the rule pipeline, which use no bundled model
+python evaluation/systems.py peers --limit 200       # DAMD and the rule pipeline, which use no bundled model
 python evaluation/systems.py scaling run.jsonl       # CPU time against the size of the input
 """
 
