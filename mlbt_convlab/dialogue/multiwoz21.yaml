@@ -137,7 +137,15 @@ slot_specs:
       moderately priced: moderate
       moderate priced: moderate
       inexpensive: cheap
+      low-cost: cheap
       mid-range: moderate
+      posh: expensive
+      upscale: expensive
+      upmarket: expensive
+      high-end: expensive
+      luxury: expensive
+      luxurious: expensive
+      swanky: expensive
     scale: [free, cheap, moderate, expensive]
     question_cue: price|budget
   food:

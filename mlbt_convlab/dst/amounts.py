@@ -9,6 +9,7 @@ from mlbt_convlab.dialogue.clock import MINUTES_A_DAY, NUMBER_WORDS, clock_time,
 from mlbt_convlab.dialogue.intents import ValueRole
 from mlbt_convlab.dialogue.schema import SlotType
 from mlbt_convlab.dialogue.text import DAYS
+from mlbt_convlab.dialogue.understanding import CLEAR
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.party import head_count
 
@@ -67,7 +68,8 @@ def _shifts(draft: Draft) -> list[_Shift]:
     """The amounts that the role head marks, or else one that comes with "more" or "by"."""
     text, shifts, covered = draft.turn.text, [], 0
     for mention in sorted(draft.turn.mentions, key=lambda one: (one.start, -one.end)):
-        if mention.role in _SIGNS and mention.start >= covered:
+        is_clear = mention.confidence >= CLEAR or mention.type is not SlotType.TEXT or re.match(AMOUNT, mention.value)
+        if mention.role in _SIGNS and mention.start >= covered and is_clear:
             unit = _UNIT_FOLLOWS.match(text, mention.end)
             covered = unit.end() if unit else mention.end
             shifts.append(_Shift(text[mention.start : covered], _SIGNS[mention.role]))

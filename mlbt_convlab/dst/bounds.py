@@ -14,7 +14,7 @@ _DIRECTION = re.compile(
 _DEADLINE = re.compile(r"\b(by|before|no later than) (an? )?$")
 _LEAVING_AT = re.compile(r"\b(leav|depart)(e|es|s|ing)? (at|after) $")
 _ARRIVING_AT = re.compile(r"\b(arriv\w+|get(s|ting)? (in|there)) at $")
-_ARRIVAL = re.compile(r"arriv|\b(gets? in|by|before|for the)\b")
+_IN_TIME_FOR = re.compile(r"\b(by|before|for) the $")
 
 
 def end_of_journey(draft: Draft, time: ValueMention) -> Pair | None:
@@ -25,7 +25,7 @@ def end_of_journey(draft: Draft, time: ValueMention) -> Pair | None:
     (start, end), before = bounds, text[: time.start]
     directions = list(_DIRECTION.finditer(before.rpartition(". ")[2]))
     # A service is called by the time that it leaves, as in "the 10:40".
-    may_be_arrival = _ARRIVAL.search(text) and end[1] not in draft.turn.requests
+    may_be_arrival = _IN_TIME_FOR.search(before) or text.startswith(" arrival", time.end)
     if (before.endswith("the ") and not may_be_arrival) or _LEAVING_AT.search(before):
         return start
     is_deadline = directions and not directions[-1]["start"] and _DEADLINE.search(before)

@@ -35,11 +35,24 @@ def ground_categories(draft: Draft) -> None:
         elif column and spec.key(value) not in column.rows and value not in spec.scale and not draft.was_said(value):
             _take_words_as_typed(draft, pair)
     is_identified = draft.schema.slot(draft.schema.identifier(draft.domain)).type is SlotType.CATEGORY
+    if is_identified and draft.turn.requests:
+        _take_as_subject(draft, draft.schema.identifier(draft.domain))
     if draft.turn.has(Intent.SEARCH) or (is_identified and draft.turn.requests):
         _add_missed_categories(draft)
         _replace_failed_category(draft)
     for pair, spellings in category_links(draft, draft.domain, ValueRole.EITHER).items():
         draft.values[pair] = "|".join(dict.fromkeys(draft.spell(pair, spelling) for spelling in spellings))
+
+
+def _take_as_subject(draft: Draft, slot: str) -> None:
+    """A request is about the part of a place, such as a department, that the turn names, in whatever role."""
+    for at, one in enumerate(draft.turn.mentions):
+        if one.role is not ValueRole.EXCLUDED and any(target.slot == slot for target in one.targets):
+            draft.turn.mentions[at] = replace(one, role=ValueRole.WANTED, confidence=CLEAR)
+    column, value = draft.database.columns.get(draft.domain, {}).get(slot), draft.new_values().get((draft.domain, slot))
+    longer = [one.lower() for one in column.spellings.values() if value in one.lower()] if column and value else []
+    if len(longer) == 1:
+        draft.values[draft.domain, slot] = longer[0]
 
 
 def _take_words_as_typed(draft: Draft, pair: Pair) -> None:

@@ -48,8 +48,13 @@ _SUPPORT = {
 }
 _WANTS_A_LIST = re.compile(
     r"\b(what|which) (are (my|our|the) )?(options|choices|ones)\b|\b(tell|give|show|name|list)( me| us)? (them )?all\b"
+    r"|\bwhat(('ve| have) you got| there is)\b|\bshow (me|us) (the|some) (\w+ )?\w+s\b|(^|[.!] )which (\w+ )?\w+s are\b"
     r"|(^|[.!,] )(please |(can|could|would) you (please )?)?list\b"
 )
+_ASKS_TO_CANCEL = re.compile(
+    r"\b(would|could|can|may|is) (it|you|i|we)\b[^.?!]* cancel(ling)? (the|this|that|my|our|it)\b"
+)
+_ABOUT_THE_TERMS = re.compile(r"\b(if|later|fees?|charg\w+|free|polic\w+|refund\w*|how|when|not)\b|n't")
 _CLOSING = re.compile(
     r"\b(that|this)('s| is| was|'ll be| (will|should|would) be) (all|everything|it)\b(?! right)|have an? \w+ day"
 )
@@ -159,6 +164,8 @@ def _of_a_command(intents: dict[Intent, float], command: Intent, text: str) -> d
 def _of_a_question(intents: dict[Intent, float], text: str, has_requests: bool) -> dict[Intent, float]:
     if _WANTS_A_LIST.search(text) and not has_requests:
         return {Intent.LIST: max(intents[Intent.LIST], LIKELY)}
+    if _ASKS_TO_CANCEL.search(text) and not _ABOUT_THE_TERMS.search(text) and intents[Intent.CANCEL] < LIKELY:
+        return {Intent.CANCEL: LIKELY, Intent.ENQUIRE: min(intents[Intent.ENQUIRE], POSSIBLE), Intent.UNKNOWN: 0.0}
     is_small_talk = intents[Intent.CHAT] > max(intents[Intent.SEARCH], LIKELY)
     if is_small_talk:
         return {Intent.SEARCH: 0.0}

@@ -47,7 +47,8 @@ def ground_details(draft: Draft) -> None:
     draft.turn.doubts.update(pair for pair, value in derived.items() if value != "1" or not is_alone(draft.turn.text))
     _note_invalid(draft)
     is_possible_order = draft.turn.probability(Intent.ORDER) >= POSSIBLE / 2 and not draft.turn.wavers
-    if draft.turn.has(*ABOUT_A_BOOKING, Intent.SEARCH) or is_possible_order:
+    is_about_a_journey = bool(draft.turn.requests and draft.schema.bounds(draft.domain))
+    if draft.turn.has(*ABOUT_A_BOOKING, Intent.SEARCH) or is_possible_order or is_about_a_journey:
         _add_missed(draft, derived)
     doubt_if_unread(draft)
     _note_confirmed(draft)

@@ -28,6 +28,7 @@ _ABOUT_AN_ENTITY = (Intent.ABOUT, Intent.ORDER, Intent.CHECK, Intent.ENQUIRE, In
 
 def ground_entities(draft: Draft) -> None:
     """Find the entities that the turn is about, and correct the tracker's names and the turn's domain by them."""
+    _drop_incidental_names(draft)
     tracked = {domain: value for (domain, slot), value in draft.new_values().items() if slot == NAME}
     named = _name_mentions(draft, list(tracked.values()))
     for domain, value in tracked.items():
@@ -48,6 +49,15 @@ def ground_entities(draft: Draft) -> None:
         domains.add(domain)
     if domains and draft.domain not in domains:
         _follow_named_domain(draft, min(domains))
+
+
+def _drop_incidental_names(draft: Draft) -> None:
+    links = [one for one in draft.turn.mentions if _is_identifier(draft, one)]
+    for pair, value in draft.new_values().items():
+        start = draft.turn.text.find(value)
+        copied = ValueMention(start=start, end=start + len(value), type=SlotType.TEXT, value=value)
+        if pair[1] == NAME and start >= 0 and _is_incidental(draft, copied, links):
+            draft.revert(pair)
 
 
 def _follow_named_domain(draft: Draft, domain: str) -> None:
@@ -128,6 +138,7 @@ def _name_mentions(draft: Draft, tracked: list[str]) -> list[ValueMention]:
     links = [one for one in turn.mentions if _is_identifier(draft, one) and not _is_a_place(draft, one)]
     unlinked = [one for one in _unlinked_names(draft, tracked) if _is_another_name(draft, one, links)]
     unlinked = [one for one in unlinked if not _is_no_name(draft, one.value) and _is_beside(turn.text, one, links)]
+    unlinked = [one for one in unlinked if not _is_incidental(draft, one, links)]
     links = [one for one in links if not any(overlap(one, other) for other in unlinked)]
     unlinked += [one for one in turn.mentions if one.type is SlotType.CODE and one.is_wish and not one.targets]
     meant = [one for one in links if one.is_wish or one.role is ValueRole.ASKED or _is_tracked(one, tracked)]
@@ -135,6 +146,21 @@ def _name_mentions(draft: Draft, tracked: list[str]) -> list[ValueMention]:
     if turn.has(Intent.SEARCH) or len(named) > 1 or set(turn.domains) - {draft.domain}:
         named = [one for one in named if not _NEARBY.search(turn.text, 0, one.start)]
     return _asked_about(draft, named)
+
+
+def _is_echo(draft: Draft, words: str) -> bool:
+    """Whether `words` are from a fact that the agent has just given, such as a street."""
+    facts = []
+    for domain, own in draft.state.domains.items():
+        row = draft.database.tables[domain][own.focus] if own.named and own.focus is not None else {}
+        facts += [value.lower() for slot, value in row.items() if draft.schema.slot(slot).role is SlotRole.CONTACT]
+    return words in "".join(draft.state.utterances[-1:]) and any(words in fact for fact in facts)
+
+
+def _is_incidental(draft: Draft, name: ValueMention, links: list[ValueMention]) -> bool:
+    """Whether words that are no entity's name only echo the agent, or follow a question about a linked name's "its"."""
+    follows_a_question = any(_PRONOUN.search(draft.turn.text, link.end, name.start) for link in links)
+    return (_is_echo(draft, name.value) or follows_a_question) and not _entities(draft, name)
 
 
 def _is_beside(text: str, name: ValueMention, links: list[ValueMention]) -> bool:

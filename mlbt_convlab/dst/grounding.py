@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import NAME, SlotType
-from mlbt_convlab.dialogue.understanding import CLEAR, LIKELY, ValueMention
+from mlbt_convlab.dialogue.understanding import CLEAR, LIKELY, SURE, ValueMention
 from mlbt_convlab.dst.categories import ground_categories
 from mlbt_convlab.dst.corrections import follow_corrections
 from mlbt_convlab.dst.cues import is_about_the_focus
@@ -74,12 +74,20 @@ def _note_stated(draft: Draft) -> None:
                 draft.turn.stated.add(pair)
 
 
+def _least_confidence(draft: Draft, mention: ValueMention, slot: str) -> float:
+    """How sure the role head must be to overrule the tracker."""
+    if mention.role is ValueRole.ASIDE and draft.turn.has(Intent.CHANGE):
+        return LIKELY
+    is_lacking = slot in draft.schema.domain(draft.domain).needed_to_offer and (draft.domain, slot) not in draft.before
+    is_needed = is_lacking and (draft.turn.has(Intent.SEARCH) or bool(draft.turn.requests))
+    return SURE if is_needed and mention.role is not ValueRole.EXCLUDED else CLEAR
+
+
 def _is_unmeant(draft: Draft, mention: ValueMention, slot: str, value: str) -> bool:
     is_a_search = mention.role is ValueRole.ASKED and draft.turn.probability(Intent.SEARCH) > draft.turn.probability(
         Intent.CHECK, Intent.ENQUIRE, Intent.UNKNOWN
     )
-    is_beside_a_change = mention.role is ValueRole.ASIDE and draft.turn.has(Intent.CHANGE)
-    if mention.confidence < (LIKELY if is_beside_a_change else CLEAR) or is_a_search:
+    if mention.confidence < _least_confidence(draft, mention, slot) or is_a_search:
         return False
     if mention.role is ValueRole.ASIDE and _is_awaited(draft, slot):
         return False

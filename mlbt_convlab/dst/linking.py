@@ -96,7 +96,9 @@ class Linker:
 
     def _short_forms(self, name: str) -> list[str]:
         lexicon = self._schema.lexicon
-        short = lexicon.without_ending(name)
+        rest, _, last = name.rpartition(" ")
+        is_town = last in lexicon.proper_nouns and " " not in rest
+        short = rest if is_town else lexicon.without_ending(name)
         return [short] if len(short) >= _SHORTEST_SHORT_FORM and short not in lexicon.ordinary_names else []
 
     def _add(self, target: Target, forms: list[str]) -> None:

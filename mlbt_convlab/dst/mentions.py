@@ -31,6 +31,7 @@ _DISLIKE = re.compile(
     r"(n't|\b(not|no|neither|none|nobody|never|dont))\b(?: [\w']+){0,3} (want|like|keen|fancy|fans?|into|eats?|stand)\b"
     r"|\b(hates?|dislikes?|avoid\w*|(sick|tired|enough) of|allergic)\b"
 )
+_JUST_NEGATED = re.compile(r"\b(not|no|nothing|without)(?! sure| fuss| bother| pref)( [a-z]+){0,2} $")
 _FAINT = 0.03
 _BEFORE_A_PRONOUN = re.compile(r"\b(the|that|this|which|any|other|first|second|third|last|next|\w+(er|est)) $")
 _RULED_OUT = re.compile(r"\b(any(thing|where| \w+) but|except( for| on)?|other than) (the )?$")
@@ -205,7 +206,7 @@ def _check_exclusion(mention: ValueMention, text: str, roles: TokenRoles) -> Val
     if mention.role is ValueRole.EXCLUDED:
         return replace(mention, confidence=SURE if _NEGATION.search(clause) else 0.0)
     may_be_excluded = mention.type is SlotType.CATEGORY and roles.probability(mention, ValueRole.EXCLUDED) >= _FAINT
-    if may_be_excluded and _DISLIKE.search(clause):
+    if may_be_excluded and (_DISLIKE.search(clause) or _JUST_NEGATED.search(text, 0, mention.start)):
         return replace(mention, role=ValueRole.EXCLUDED, confidence=SURE)
     return mention
 

@@ -19,6 +19,7 @@ _BEFORE_A_PARTY = re.compile(
     r"(down|up|table|party|numbers|(reduce|increase|cut|amend|update)( \w+){1,2}) to) $"
 )
 _HOUR_CUE = re.compile(r"\b(at|by|around|after|before) $")
+_WE_ARE = re.compile(r"\b(we|there)('ll be| will be|'s| are| is)( now| only| just)? $")
 _PLURAL_NOUN = re.compile(r" (?!rooms|tables|pounds|hours|minutes|mins|weeks|pls|thanks)[a-z]{3,}s\b")
 _OR_BEFORE, _OR_AFTER = re.compile(r"(\d|day|one|two|three) or $"), re.compile(r"( \w+)? or (\d|\w+day|two|three|four)")
 _MORNING, _EVENING = re.compile(r"morning|breakfast"), re.compile(r"evening|tonight|afternoon|dinner")
@@ -49,7 +50,20 @@ def _counts_the_party(draft: Draft, mention: ValueMention, slot: str) -> bool:
         mention.role is ValueRole.WANTED and mention.confidence >= SURE and not _HOUR_CUE.search(text, 0, mention.start)
     )
     has_cue = _BEFORE_A_PARTY.search(text, 0, mention.start) or (is_sure and _PLURAL_NOUN.match(text, mention.end))
+    has_cue = has_cue or _can_only_count(draft, mention)
     return bool(has_cue) and not mention.slot and not is_counted and draft.schema.slot(slot).counts_people
+
+
+def _can_only_count(draft: Draft, mention: ValueMention) -> bool:
+    """Whether a wanted number in a change is no hour, and the booking has only one count."""
+    counts = [
+        slot for slot in detail_slots(draft.schema, draft.domain) if draft.schema.slot(slot).type is SlotType.NUMBER
+    ]
+    if len(counts) != 1 or mention.role is not ValueRole.WANTED or not draft.turn.has(Intent.CHANGE):
+        return False
+    has_time = any(other.type is SlotType.TIME and other.is_wish for other in draft.turn.mentions)
+    before = draft.turn.text[: mention.start]
+    return not _HOUR_CUE.search(before) and (has_time or bool(_WE_ARE.search(before)))
 
 
 def is_detail(draft: Draft, pair: Pair) -> bool:

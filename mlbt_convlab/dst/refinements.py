@@ -60,6 +60,8 @@ def add_exclusions(draft: Draft) -> None:
         keys = set(map(spec.key, values))
         draft.constrain(domain, Constraint(slot, Operator.NONE_OF, tuple(values)))
         kept = [one for one in draft.values.pop((domain, slot), "").split("|") if one and spec.key(one) not in keys]
+        # Beside an exclusion, words that the table lacks are its reason, as in "not Indian, nothing spicy".
+        kept = [one for one in kept if spec.key(one) in draft.database.columns[domain][slot].rows]
         others = [one for key, one in draft.database.columns[domain][slot].spellings.items() if key not in keys]
         if not kept and spec.role is SlotRole.KIND and len(others) == 1:
             kept = [others[0].lower()]

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from mlbt_convlab.dialogue.belief import Pair
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import SlotType
-from mlbt_convlab.dialogue.understanding import SURE
+from mlbt_convlab.dialogue.understanding import LIKELY, SURE
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.mentions import overlap
 from mlbt_convlab.dst.parsed_values import PARSED, is_detail, is_taken_as, slot_for, take
@@ -33,7 +33,7 @@ def use_spare_values(draft: Draft, worked_out: Collection[Pair]) -> None:
             is_only_one = pairs.count(pair) == 1 and pair not in draft.before
             if mention.confidence < SURE and not is_only_one:
                 turn.doubts.add(pair)
-        elif mention.confidence >= SURE:
+        elif mention.confidence >= (LIKELY if turn.has(Intent.CHANGE) else SURE):
             turn.doubts.update(pair for pair in draft.new_values() if is_detail(draft, pair))
 
 

@@ -16,7 +16,9 @@ BOUND_WORDS = {SlotRole.START: ("after",), SlotRole.END: ("by", "before")}
 _PRAISE = re.compile(
     r"\b(?:very |really )?(?:nice|great|good|lovely|wonderful|excellent|fantastic|fun|beautiful) (?!day)"
 )
-_ONLY_PRAISE = re.compile(rf"(?:the )?(?P<name>\[[\w ]*\]) (?:is|would be) (?:an? )?{_PRAISE.pattern}[a-z ]*[.!]?")
+_ONLY_PRAISE = re.compile(
+    rf"(?:the )?(?P<name>\[[\w ]*\]) (?:is|would be) (?:an? )?{_PRAISE.pattern}(?:\w+ )?(?:to \w+ )?(?=[,.!] |$)"
+)
 _SERVICE_THANKS = re.compile(r"\bthanks?(?: you)? for (?:contacting|using|calling)\b[^.!\[]*?(?: and\b|[.!,])")
 _LIMITED = re.compile(r"\b(such|match|meet|fit|criteria|request|requirement|description|specifi|need|name\b)")
 
@@ -33,10 +35,8 @@ def without_service_name(words: list[str]) -> list[str]:
 
 
 def without_opinions(sentence: Sentence) -> Sentence:
-    """No table says that an entity is nice. A sentence that says no more than that becomes a recommendation."""
-    text = " ".join(sentence)
-    if praised := _ONLY_PRAISE.fullmatch(text):
-        return ["i", "recommend", praised["name"], "."]
+    """No table says that an entity is nice. A clause that says no more than that becomes a recommendation."""
+    text = _ONLY_PRAISE.sub(r"i recommend \g<name> ", " ".join(sentence) + " ")
     return split_words(_PRAISE.sub("", text)) if "[" in text else sentence
 
 

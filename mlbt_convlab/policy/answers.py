@@ -5,7 +5,7 @@ import re
 from mlbt_convlab.dialogue.constraints import Constraint, Operator
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.names import Mention
-from mlbt_convlab.dialogue.schema import SlotType
+from mlbt_convlab.dialogue.schema import NAME, SlotType
 from mlbt_convlab.policy.comparing import compare, compared_entities
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.describing import describe, give_facts
@@ -22,7 +22,7 @@ def answer_questions(decision: Decision) -> None:
     turn, context = decision.turn, decision.context(decision.state.domain)
     own = context.state
     if turn.unknown_name:
-        decision.say(ScriptedAct(Say.NOT_FOUND, context.domain, value=turn.unknown_name))
+        _say_not_found(decision, context)
     if turn.candidates:
         offer_choice(decision, turn.candidates)
         return
@@ -39,6 +39,18 @@ def answer_questions(decision: Decision) -> None:
         for entity in subjects:
             describe(decision, entity, with_contacts=True)
     _admit_ignorance(decision, context, subjects, slots)
+
+
+def _say_not_found(decision: Decision, context: DomainContext) -> None:
+    """If the name is another domain's, the rest of the turn is still answered."""
+    turn = decision.turn
+    named = [domain for domain, other in decision.state.domains.items() if NAME in other.changed]
+    if context.state.changed and named and context.domain not in named:
+        decision.script.statements.insert(0, ScriptedAct(Say.NOT_FOUND, named[0], value=turn.unknown_name))
+        decision.script.settled.add(named[0])
+        turn.unknown_name = ""
+    else:
+        decision.say(ScriptedAct(Say.NOT_FOUND, context.domain, value=turn.unknown_name))
 
 
 def _admit_ignorance(decision: Decision, context: DomainContext, subjects: list[Mention], slots: list[str]) -> None:

@@ -5,7 +5,7 @@ from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import SlotType
 from mlbt_convlab.dialogue.understanding import POSSIBLE, SURE
 from mlbt_convlab.policy import ledger
-from mlbt_convlab.policy.cancelling import follow_cancellation
+from mlbt_convlab.policy.cancelling import follow_cancellation, is_partial
 from mlbt_convlab.policy.changing import booking_to_change, changed, follow_change, is_change
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.ordering import (
@@ -31,9 +31,9 @@ def follow_bookings(decision: Decision) -> None:
         follow_cancellation(decision)
         return
     answered = proposal.domain if proposal and _answer_read_back(decision, proposal) else None
-    is_cancel = turn.has(Intent.CANCEL) and turn.probability(Intent.CANCEL) >= turn.probability(
-        Intent.CHANGE, Intent.ENQUIRE
-    )
+    has_news = any(own.changed for own in state.domains.values())
+    rivals = [Intent.ENQUIRE, Intent.CHANGE] if has_news or is_partial(turn.text) else [Intent.ENQUIRE]
+    is_cancel = turn.has(Intent.CANCEL) and turn.probability(Intent.CANCEL) >= turn.probability(*rivals)
     is_cancel |= (
         state.awaits_cancellation
         and bool(turn.domains or turn.mentions)

@@ -17,6 +17,11 @@ _CANCELS = re.compile(r"\b(cancel\w*|scrap|drop|call off|ditch|remove|delete)\b"
 _IDENTIFYING = (SlotType.NAME, SlotType.CODE, SlotType.DAY, SlotType.TIME, SlotType.NUMBER)
 
 
+def is_partial(text: str) -> bool:
+    """Whether the turn may mean only a part of a booking, such as its last night."""
+    return bool(_PART.search(text))
+
+
 def _fits(decision: Decision, mention: ValueMention, booking: Booking) -> bool:
     """Whether `mention` is the entity of `booking`, or one of its details."""
     entity = {} if booking.row is None else decision.database.tables[booking.domain][booking.row]
@@ -92,7 +97,7 @@ def _is_plain(decision: Decision, booking: Booking) -> bool:
         return False
     scope = [clause for clause in clauses(turn.text, keeping=False) if _CANCELS.search(clause[0])] or _scope(decision)
     marked = [one for one in turn.mentions if one.type is SlotType.TEXT and _is_inside(one, scope)]
-    has_other_words = marked or _PART.search(turn.text)
+    has_other_words = marked or is_partial(turn.text)
     is_own_domain = set(turn.domains) <= {booking.domain}
     fits = all(_fits(decision, mention, booking) for mention in _clues(decision, _scope(decision)))
     return fits and not has_other_words and not clauses(turn.text, keeping=True) and is_own_domain

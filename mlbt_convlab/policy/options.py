@@ -70,12 +70,23 @@ def follow_choice(decision: Decision) -> None:
         _choose_by_time(decision, context)
     elif (is_cheaper := _wants_cheaper(decision, context)) or turn.has(Intent.CHEAPEST):
         (_choose_cheaper if is_cheaper else _choose_cheapest)(decision, context)
-    elif turn.has(Intent.LIST) or (turn.has(Intent.ANOTHER) and state.awaits_choice) or _is_stalled(decision, context):
+    elif _calls_for_a_list(decision, context):
         _list(decision, context)
     elif turn.has(Intent.ANOTHER) and context.result.row in context.state.rejected and not turn.constraints:
         decision.say(ScriptedAct(Say.NO_OTHER, context.domain))
     elif any(context.schema.slot(one.slot).is_bound for one in turn.constraints.get(context.domain, ())):
         _choose(decision, Mention(context.domain, context.result.row))
+
+
+def _calls_for_a_list(decision: Decision, context: DomainContext) -> bool:
+    """The corpus has no words for a search with alternatives, bounds or exclusions, so its matches are listed."""
+    turn, own = decision.turn, context.state
+    has_alternatives = any("|" in context.belief.get(slot, "") for slot in own.changed)
+    refined = [one for one in turn.constraints.get(context.domain, ()) if one.slot != NAME]
+    is_refined = (has_alternatives or bool(refined)) and turn.has_only(Intent.SEARCH, Intent.GREET, Intent.CHAT)
+    is_refined &= not context.schema.bounds(context.domain) and not own.ordered
+    wants_more = turn.has(Intent.ANOTHER) and decision.state.awaits_choice
+    return turn.has(Intent.LIST) or wants_more or is_refined or _is_stalled(decision, context)
 
 
 def _is_stalled(decision: Decision, context: DomainContext) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mlbt_convlab.dialogue import acts
 from mlbt_convlab.dialogue.acts import SystemAct
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.state import DialogueState
@@ -36,6 +37,11 @@ class PlannedTurns:
     plans: list[Plan]
     turns: list[int]
     sources: Sequence[Array]
+
+
+def _is_a_bare_count(planned: set[SystemAct]) -> bool:
+    """Whether a reply would say how many matches there are, and give the user nothing to go on with."""
+    return acts.MATCH_COUNT in planned and all(act.type is acts.ActType.ECHO for act in planned - {acts.MATCH_COUNT})
 
 
 class Planner:
@@ -110,6 +116,8 @@ class Planner:
             allowed, required = multi_hot([plan.mask.allowed, plan.mask.required], self._act_ids)
             plan.acts = self._best(np.where(allowed > 0, gains + required, _FORBIDDEN).astype(np.float32))
         plan.acts = plan.mask.complete(plan.acts or first)
+        if _is_a_bare_count(plan.acts) and plan.context.name in plan.mask.allowed:
+            plan.acts |= {plan.context.name, acts.RECOMMEND}
         plan.overruled = plan.acts != first
 
     def _best(self, gains: NDArray[Any]) -> set[SystemAct]:
