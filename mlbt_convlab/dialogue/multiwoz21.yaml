@@ -119,6 +119,7 @@ slot_specs:
     role: identifier
     open: true
   address:
+    display: {"hills rd , cambridge": "Hills Rd, Cambridge"}
     role: contact
     synonyms: [street address, street]
   open hours:

@@ -10,6 +10,7 @@ from mlbt_convlab.dialogue.acts import DialogueAct
 from mlbt_convlab.dialogue.belief import Belief
 from mlbt_convlab.dialogue.bookings import Booking, BookingStatus, Proposal
 from mlbt_convlab.dialogue.constraints import Constraint
+from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.names import Mention
 from mlbt_convlab.dialogue.schema import NAME, REFERENCE
 from mlbt_convlab.dialogue.understanding import Understanding
@@ -57,6 +58,7 @@ class DomainState:
         ever_named: Whether it has named any entity of the domain.
         by_name: Whether the user's latest constraint is a name, which then outranks the others.
         rejected: The rows that the user has turned down in this search.
+        ranking: Which match the user wants, such as the first, once the search is complete.
         open_requests: The slots that the user has asked for and not been told.
         asked: The slots that the agent has asked for and not been told.
         booking_offered: Whether the agent has offered to book the focus.
@@ -79,6 +81,7 @@ class DomainState:
     ever_named: bool = False
     by_name: bool = False
     rejected: list[int] = field(default_factory=list)
+    ranking: Intent | None = None
     open_requests: list[str] = field(default_factory=list)
     asked: list[str] = field(default_factory=list)
     booking_offered: bool = False

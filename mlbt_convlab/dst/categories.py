@@ -1,5 +1,6 @@
 """Grounding categories, such as an area or a kind of food, in the tables in use."""
 
+import re
 from dataclasses import replace
 
 from mlbt_convlab.dialogue.belief import Pair
@@ -7,6 +8,8 @@ from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import SlotType
 from mlbt_convlab.dialogue.understanding import CLEAR, LIKELY
 from mlbt_convlab.dst.draft import Draft
+
+_OWNER = re.compile(r"\b(?:for|of) the ([a-z' ]+ (?:ward|unit|clinic))\b")
 
 
 def category_links(draft: Draft, domain: str, *roles: ValueRole) -> dict[Pair, list[str]]:
@@ -35,9 +38,10 @@ def ground_categories(draft: Draft) -> None:
         elif column and spec.key(value) not in column.rows and value not in spec.scale and not draft.was_said(value):
             _take_words_as_typed(draft, pair)
     is_identified = draft.schema.slot(draft.schema.identifier(draft.domain)).type is SlotType.CATEGORY
-    if is_identified and draft.turn.requests:
+    is_about_a_part = is_identified and bool(draft.turn.requests or draft.state.domain == draft.domain)
+    if is_about_a_part:
         _take_as_subject(draft, draft.schema.identifier(draft.domain))
-    if draft.turn.has(Intent.SEARCH) or (is_identified and draft.turn.requests):
+    if draft.turn.has(Intent.SEARCH) or is_about_a_part:
         _add_missed_categories(draft)
         _replace_failed_category(draft)
     for pair, spellings in category_links(draft, draft.domain, ValueRole.EITHER).items():
@@ -45,11 +49,14 @@ def ground_categories(draft: Draft) -> None:
 
 
 def _take_as_subject(draft: Draft, slot: str) -> None:
-    """A request is about the part of a place, such as a department, that the turn names, in whatever role."""
+    """The turn is about the part of a place, such as a department, that the turn names, in whatever role."""
     for at, one in enumerate(draft.turn.mentions):
         if one.role is not ValueRole.EXCLUDED and any(target.slot == slot for target in one.targets):
             draft.turn.mentions[at] = replace(one, role=ValueRole.WANTED, confidence=CLEAR)
     column, value = draft.database.columns.get(draft.domain, {}).get(slot), draft.new_values().get((draft.domain, slot))
+    owner = _OWNER.search(draft.turn.text) if draft.turn.requests and not draft.turn.domains else None
+    if owner and not value and not draft.turn.mentions:
+        value = draft.values[draft.domain, slot] = owner[1]
     longer = [one.lower() for one in column.spellings.values() if value in one.lower()] if column and value else []
     if len(longer) == 1:
         draft.values[draft.domain, slot] = longer[0]

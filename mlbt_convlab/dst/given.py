@@ -7,7 +7,7 @@ from mlbt_convlab.dialogue.belief import Belief, changed_pairs, filled, spelling
 from mlbt_convlab.dialogue.schema import Schema
 from mlbt_convlab.dialogue.state import DialogueState, Supports
 from mlbt_convlab.dialogue.understanding import Understanding
-from mlbt_convlab.dst.cues import intents_from_acts
+from mlbt_convlab.dst.intent_cues import intents_from_acts
 from mlbt_convlab.dst.tracking import StateUpdate
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
-from mlbt_convlab.dialogue.schema import NAME, SlotType
+from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import CLEAR, LIKELY, SURE, ValueMention
 from mlbt_convlab.dst.categories import ground_categories
 from mlbt_convlab.dst.corrections import follow_corrections
@@ -17,6 +17,7 @@ from mlbt_convlab.dst.refinements import add_bounds, add_exclusions
 from mlbt_convlab.dst.retargeting import follow_change_of_booking
 
 _YES_OR_NO_QUESTION = re.compile(r"(is|does|has) (?!there)")
+_IS_THERE = re.compile(r"\b(is|are) there (an?|any) (\w+ )?$")
 _CHANGE_NOTHING = (Intent.CHAT, Intent.CANCEL, Intent.RECAP, Intent.REPEAT, Intent.HELP, Intent.UNKNOWN)
 
 
@@ -29,6 +30,7 @@ def ground(draft: Draft) -> None:
             if any(one.is_wish for one in draft.evidence(pair, value))
         }
         draft.before, draft.values = {}, said
+    _read_as_search(draft)
     _read_as_question(draft)
     _read_as_question_about_a_name(draft)
     follow_change_of_booking(draft)
@@ -41,6 +43,19 @@ def ground(draft: Draft) -> None:
     add_exclusions(draft)
     add_bounds(draft)
     _note_stated(draft)
+
+
+def _read_as_search(draft: Draft) -> None:
+    """With no entity in focus, "is there a park?" searches for that kind."""
+    turn, own = draft.turn, draft.state.domains.get(draft.domain)
+    if (own and own.named) or turn.has(Intent.SEARCH) or any(one.type is SlotType.NAME for one in turn.mentions):
+        return
+    kinds = draft.schema.slots_with_role(draft.domain, SlotRole.KIND)
+    for at, one in enumerate(turn.mentions):
+        is_a_kind = any(target.domain == draft.domain and target.slot in kinds for target in one.targets)
+        if is_a_kind and _IS_THERE.search(turn.text, 0, one.start) and not turn.proper_names:
+            turn.mentions[at] = replace(one, role=ValueRole.WANTED, confidence=CLEAR)
+            turn.intents |= {Intent.SEARCH: 1.0, Intent.CHECK: 0.0, Intent.UNKNOWN: 0.0}
 
 
 def _read_as_question(draft: Draft) -> None:

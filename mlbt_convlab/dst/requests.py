@@ -61,7 +61,9 @@ def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:
     """Set the turn's requests, and return them as acts. Those for another domain stay there unless it names a venue."""
     turn, domain, schema = draft.turn, draft.domain, draft.schema
     elsewhere = [act for act in prediction.acts if act.intent == REQUEST and act.domain != domain]
-    elsewhere = [act for act in elsewhere if act.domain in draft.database.domains]
+    has_come_up = {*draft.state.domains, *turn.domains, *(other for other, _ in draft.values)}
+    has_come_up |= {target.domain for mention in turn.mentions for target in mention.targets}
+    elsewhere = [act for act in elsewhere if act.domain in has_come_up.intersection(draft.database.domains)]
     if domain != prediction.domain or turn.has(Intent.UNKNOWN, Intent.CHAT) or (turn.entities and not turn.domains):
         elsewhere = []
     own = {act.slot for act in prediction.acts if act.intent == REQUEST and act.domain == domain}

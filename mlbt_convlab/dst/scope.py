@@ -1,6 +1,9 @@
 """Keeping a turn to the domains that are on offer. The network knows them all."""
 
+from mlbt_convlab.dialogue.belief import changed_pairs
 from mlbt_convlab.dialogue.intents import Intent
+from mlbt_convlab.dialogue.schema import NAME
+from mlbt_convlab.dst.cues import is_indifferent
 from mlbt_convlab.dst.draft import Draft
 
 
@@ -26,3 +29,21 @@ def keep_to_offered_domains(draft: Draft) -> None:
     for (_, slot), value in strays.items():
         if slot in draft.schema.tracked.get(draft.domain, ()) and not turn.unoffered_domain:
             draft.values[draft.domain, slot] = value
+
+
+def _is_one_place(draft: Draft, domain: str) -> bool:
+    return bool(domain) and NAME not in draft.schema.tracked.get(domain, ()) and not draft.schema.receipt_slots(domain)
+
+
+def stay_at_one_place(draft: Draft) -> None:
+    """The tracker saw few turns about a place such as a hospital. It leaves one only on a sign of another domain."""
+    here, turn = draft.domain if _is_one_place(draft, draft.domain) else draft.state.domain, draft.turn
+    if not _is_one_place(draft, here) or turn.has(Intent.ORDER, Intent.CHANGE, Intent.CANCEL):
+        return
+    signalled = {*turn.domains, *(target.domain for mention in turn.mentions for target in mention.targets)}
+    if turn.has(Intent.SEARCH) and here not in signalled and not is_indifferent(turn.text):
+        return
+    for pair in changed_pairs(draft.before, draft.values):
+        if pair[0] not in {here, *signalled}:
+            draft.revert(pair)
+    draft.domain = draft.domain if draft.domain in signalled else here

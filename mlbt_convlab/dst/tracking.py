@@ -12,14 +12,15 @@ from mlbt_convlab.dialogue.state import DialogueState, Supports
 from mlbt_convlab.dialogue.text import passages
 from mlbt_convlab.dialogue.understanding import LIKELY, InvalidValue, Understanding
 from mlbt_convlab.dst.confidence import supports_after
-from mlbt_convlab.dst.cues import intents_from_words, is_nearby, is_only_a_name, leaves_choice, wavers, with_cues
+from mlbt_convlab.dst.cues import is_nearby, is_only_a_name, leaves_choice, wavers
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.grounding import ground
+from mlbt_convlab.dst.intent_cues import intents_from_words, with_cues
 from mlbt_convlab.dst.linking import Link, Linker
 from mlbt_convlab.dst.mentions import MentionFinder
 from mlbt_convlab.dst.reading import Gate, Prediction, TurnReader
 from mlbt_convlab.dst.requests import asked_slots, ground_requests
-from mlbt_convlab.dst.scope import keep_to_offered_domains
+from mlbt_convlab.dst.scope import keep_to_offered_domains, stay_at_one_place
 from mlbt_convlab.dst.spelling import Speller, held_values, with_possessive
 from mlbt_convlab.dst.utterance import Utterance
 from mlbt_convlab.model.bundle import ModelSpec
@@ -163,6 +164,7 @@ class StateTracker:
             spell=self._speller.spell,
         )
         _follow_domain_noun(draft, prediction)
+        stay_at_one_place(draft)
         keep_to_offered_domains(draft)
         ground(draft)
         acts = self._informs(draft, prediction) + ground_requests(draft, prediction)

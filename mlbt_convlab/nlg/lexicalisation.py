@@ -129,6 +129,8 @@ def _agreeing(pieces: list[_Piece]) -> list[_Piece]:
 def lexicalise(sentence: Sequence[str], context: DomainContext, parser: ActParser) -> str:
     """Fill in the placeholders of `sentence` from `context`, and set its capitals and punctuation."""
     pieces = _agreeing(_pieces(sentence, context, parser))
+    if pieces and pieces[-1].text == "," and not pieces[-1].is_value:
+        pieces.pop()
     if pieces and pieces[-1].text not in SENTENCE_ENDS:
         pieces.append(_Piece("?" if is_question(sentence) else "."))
     text = " ".join(_VALUE if piece.is_value else piece.text for piece in pieces)

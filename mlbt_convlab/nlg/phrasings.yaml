@@ -155,6 +155,7 @@ questions:
   book day: what day would you like to come
   hotel book day: what day will you arrive
   book time: what time would you like
+  department: which department do you need
   day: what day would you like to travel
   departure: where will you be departing from
   taxi departure: where would you like to be picked up

@@ -9,6 +9,7 @@ from mlbt_convlab.dialogue.schema import NAME, SlotType
 from mlbt_convlab.policy.comparing import compare, compared_entities
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.describing import describe, give_facts
+from mlbt_convlab.policy.one_place import has_parts, is_common
 from mlbt_convlab.policy.options import offer_choice
 from mlbt_convlab.policy.ordering import ask_for
 from mlbt_convlab.policy.query import open_bound
@@ -33,7 +34,7 @@ def answer_questions(decision: Decision) -> None:
         own.open_requests = []
     elif compared := compared_entities(decision, subjects):
         compare(decision, compared, slots)
-    elif slots:
+    elif slots and not (has_parts(context) and decision.script.question):
         _answer_requests(decision, context, subjects, slots)
     elif turn.has(Intent.ABOUT) and not turn.has(Intent.ORDER) and subjects and (turn.entities or not own.changed):
         for entity in subjects:
@@ -82,7 +83,7 @@ def _subjects(decision: Decision, context: DomainContext) -> list[Mention]:
 
 
 def _answer_requests(decision: Decision, context: DomainContext, subjects: list[Mention], slots: list[str]) -> None:
-    turn, result, schema = decision.turn, context.result, context.schema
+    turn, result = decision.turn, context.result
     if not result.searchable:
         decision.say(ScriptedAct(Say.DONT_KNOW, context.domain))
         context.state.open_requests = [slot for slot in context.state.open_requests if slot not in slots]
@@ -93,8 +94,8 @@ def _answer_requests(decision: Decision, context: DomainContext, subjects: list[
     if not subjects and _needs_a_name(context):
         decision.ask(ScriptedAct(Say.WHICH, context.domain))
         return
-    is_one_place = schema.slot(schema.identifier(context.domain)).type is SlotType.CATEGORY
-    if is_one_place and (shared := [slot for slot in slots if slot in result.entity and _is_common(context, slot)]):
+    is_one_place = has_parts(context)
+    if is_one_place and (shared := [slot for slot in slots if slot in result.entity and is_common(context, slot)]):
         decision.say(ScriptedAct(Say.SHARED_FACTS, context.domain, rows=(result.row or 0,), slots=tuple(shared)))
         context.state.open_requests = [slot for slot in context.state.open_requests if slot not in shared]
         slots = [slot for slot in slots if slot not in shared]
@@ -104,11 +105,6 @@ def _answer_requests(decision: Decision, context: DomainContext, subjects: list[
             _say_yes_or_no(decision, subjects[0], slots[0])
         for entity in subjects:
             give_facts(decision, entity, slots)
-
-
-def _is_common(context: DomainContext, slot: str) -> bool:
-    """Whether every entity of the table has the same value, as a hospital's departments have its address."""
-    return len(context.result.database.columns[context.domain][slot].rows) == 1
 
 
 def _is_routine(decision: Decision, context: DomainContext, subjects: list[Mention], slots: list[str]) -> bool:

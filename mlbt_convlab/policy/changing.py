@@ -13,6 +13,9 @@ from mlbt_convlab.policy.ordering import given_details, goes_nowhere, is_searchi
 from mlbt_convlab.policy.script import Decision, Say
 
 _AS_WELL = re.compile(r"day (too|also|as well)\b")
+_TO_THAT = re.compile(
+    r"\b(to|take|have|for) (that|this)( one| \w+)?( instead| then| please)*\W*$|\b(that|this) one instead\b"
+)
 _ADDITIONAL = re.compile(r"\b(too|also|as well|another|second|additional|separate)\b")
 
 
@@ -23,8 +26,9 @@ def booking_to_change(decision: Decision, context: DomainContext) -> Booking | N
     return next(reversed(named or meant_bookings(decision, standing) or standing), None)
 
 
-def _has_new_entity(context: DomainContext, booking: Booking) -> bool:
-    return (context.state.chose or is_searching(context)) and context.result.row != booking.row
+def _has_new_entity(decision: Decision, context: DomainContext, booking: Booking) -> bool:
+    points_to_it = context.result.named and bool(_TO_THAT.search(decision.turn.text))
+    return (context.state.chose or is_searching(context) or points_to_it) and context.result.row != booking.row
 
 
 def is_change(decision: Decision, context: DomainContext, booking: Booking) -> bool:
@@ -37,7 +41,7 @@ def is_change(decision: Decision, context: DomainContext, booking: Booking) -> b
         return True
     if context.state.changing and (given or is_searching(context)):
         return True
-    if context.state.ordered or _has_new_entity(context, booking) or turn.has(Intent.RETURN, Intent.CHAT):
+    if context.state.ordered or _has_new_entity(decision, context, booking) or turn.has(Intent.RETURN, Intent.CHAT):
         return False
     differing = [slot for slot in given if context.details.get(slot) != booking.details.get(slot)]
     if not differing or (turn.has(Intent.ORDER) and _ADDITIONAL.search(turn.text)):
@@ -54,19 +58,23 @@ def changed(decision: Decision, context: DomainContext, booking: Booking, values
     details, bounds = dict(booking.details), context.schema.bounds(context.domain)
     if values.keys() & set(bounds):
         details = {slot: value for slot, value in details.items() if slot not in bounds}
-    row = context.result.row if _has_new_entity(context, booking) else booking.row
+    row = context.result.row if _has_new_entity(decision, context, booking) else booking.row
     return Proposal(domain=context.domain, row=row, details=details | values, replaces=decision.state.place_of(booking))
 
 
 def follow_change(decision: Decision, context: DomainContext, booking: Booking, amends: Proposal | None = None) -> None:
     """Change `booking`, read the change back, or ask what it is. `amends` is a read-back that the turn corrects."""
     own, turn = context.state, decision.turn
-    if turn.unknown_name or turn.candidates or (_has_new_entity(context, booking) and context.result.row is None):
+    if (
+        turn.unknown_name
+        or turn.candidates
+        or (_has_new_entity(decision, context, booking) and context.result.row is None)
+    ):
         own.changing = True
         return
     values = {slot: context.details[slot] for slot in given_details(context) if slot in context.details}
     proposal = changed(decision, context, booking, (amends.details if amends else {}) | values)
-    if amends and not _has_new_entity(context, booking):
+    if amends and not _has_new_entity(decision, context, booking):
         proposal.row = amends.row
     if (proposal.row, proposal.details) == (booking.row, booking.details) or goes_nowhere(context, proposal.details):
         own.changing = True

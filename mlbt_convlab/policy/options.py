@@ -9,6 +9,7 @@ from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.names import Mention
 from mlbt_convlab.dialogue.schema import NAME, SlotRole
+from mlbt_convlab.dialogue.understanding import Understanding
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.describing import describe
 from mlbt_convlab.policy.query import search_constraints
@@ -17,6 +18,7 @@ from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 _LIST_LENGTH = 5
 _SAME_WORDS = 85
 _THE_OTHER = re.compile(r"\bthe other\b(?! (ones|\w+s)\b)")
+_THE_REST = re.compile(r"\bthe (rest|others|(other|remaining) (ones|\d+|two|three|four|five))\b")
 _CHEAPER = re.compile(r"\b(a|any\w*|something|somewhere) (\w+ ){0,2}cheaper\b")
 _PLACES = {
     r"first|1st|former|top|(?:number|option) (?:1|one)": 0,
@@ -26,6 +28,7 @@ _PLACES = {
     r"fifth|5th|(?:number|option) (?:5|five)": 4,
     r"last|latter|final|bottom": -1,
 }
+_RANKINGS = (Intent.FIRST, Intent.LAST, Intent.CHEAPEST)
 _BY_TIME = (Intent.FIRST, Intent.LAST, Intent.LATER, Intent.EARLIER)
 
 
@@ -62,7 +65,8 @@ def follow_choice(decision: Decision) -> None:
     """Act on a turn that chooses among the options or the matches, or that asks for more of them."""
     state, turn = decision.state, decision.turn
     context = decision.context(state.domain)
-    if picked := _picked(decision):
+    _carry_ranking(turn, context)
+    if picked := _picked(decision, context):
         _choose(decision, picked)
     elif turn.entities or turn.unknown_name or context.result.row is None or turn.has(Intent.CANCEL, Intent.RECAP):
         return
@@ -78,6 +82,16 @@ def follow_choice(decision: Decision) -> None:
         _choose(decision, Mention(context.domain, context.result.row))
 
 
+def _carry_ranking(turn: Understanding, context: DomainContext) -> None:
+    """A wish for the first, last or cheapest waits while the agent asks for the rest of the search."""
+    own, wished = context.state, [intent for intent in _RANKINGS if turn.has(intent)]
+    if context.result.awaited:
+        own.ranking = wished[0] if wished else own.ranking
+    elif own.ranking:
+        turn.intents |= {} if wished else {own.ranking: 1.0}
+        own.ranking = None
+
+
 def _calls_for_a_list(decision: Decision, context: DomainContext) -> bool:
     """The corpus has no words for a search with alternatives, bounds or exclusions, so its matches are listed."""
     turn, own = decision.turn, context.state
@@ -85,7 +99,7 @@ def _calls_for_a_list(decision: Decision, context: DomainContext) -> bool:
     refined = [one for one in turn.constraints.get(context.domain, ()) if one.slot != NAME]
     is_refined = (has_alternatives or bool(refined)) and turn.has_only(Intent.SEARCH, Intent.GREET, Intent.CHAT)
     is_refined &= not context.schema.bounds(context.domain) and not own.ordered
-    wants_more = turn.has(Intent.ANOTHER) and decision.state.awaits_choice
+    wants_more = (turn.has(Intent.ANOTHER) or bool(_THE_REST.search(turn.text))) and decision.state.awaits_choice
     return turn.has(Intent.LIST) or wants_more or is_refined or _is_stalled(decision, context)
 
 
@@ -97,12 +111,15 @@ def _is_stalled(decision: Decision, context: DomainContext) -> bool:
     return is_repeated and not context.state.changed and not result.named and not result.unstated
 
 
-def _picked(decision: Decision) -> Mention | None:
+def _picked(decision: Decision, context: DomainContext) -> Mention | None:
     options, turn = decision.state.options, decision.turn
     if len(options) == 1 and decision.state.awaits_choice and turn.has(Intent.AGREE):
         return options[0]
     discussed = [entity for entity in decision.state.discussed if entity.domain == decision.state.domain]
     options = options or (discussed if len(discussed) > 1 else [])
+    if not options and context.result.named and len(context.result.matches) == 2:
+        rows = sorted(context.result.matches, key=lambda row: row != context.result.row)
+        options = [Mention(context.domain, row) for row in rows if not context.schema.bounds(context.domain)]
     others = [entity for entity in options if entity.row != decision.state.of(entity.domain).focus]
     if len(options) == 2 and len(others) == 1 and _THE_OTHER.search(turn.text) and not turn.entities:
         return others[0]

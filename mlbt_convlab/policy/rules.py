@@ -1,5 +1,7 @@
 """The rules of a turn, in order. What they leave open, the policy head decides."""
 
+import re
+
 from mlbt_convlab.dialogue.bookings import BookingService, BookingStatus
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.intents import Intent
@@ -9,10 +11,12 @@ from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.answers import answer_questions
 from mlbt_convlab.policy.booking_flow import follow_bookings
 from mlbt_convlab.policy.cancelling import meant_bookings
+from mlbt_convlab.policy.one_place import find_part, introduce
 from mlbt_convlab.policy.options import follow_choice
 from mlbt_convlab.policy.ordering import asks_for_receipt, is_searching
 from mlbt_convlab.policy.script import Decision, Say, Script, ScriptedAct
 
+_SEVERAL = re.compile(r"\b(both|all)( of)?( the| my| our)? (booking )?ref|\b(references|refs|reference numbers)\b")
 _CONFIRMATIONS = (Say.BOOKED, Say.CHANGED)
 
 
@@ -27,11 +31,13 @@ def apply_rules(database: Database, state: DialogueState, service: BookingServic
     if state.turn.unoffered_domain:
         _refuse_domain(decision)
     if state.domain:
+        find_part(decision)
         follow_choice(decision)
         follow_bookings(decision)
         _recap(decision)
         _note_unchecked(decision)
         answer_questions(decision)
+        introduce(decision)
         _ask_which_to_book(decision)
     _talk(decision)
     script = decision.script
@@ -55,12 +61,14 @@ def _recap(decision: Decision) -> None:
     if (
         not (turn.has(Intent.RECAP) or wants_receipt)
         or any(act.details for act in script.statements)
-        or script.question
+        or (script.question and not turn.has_only(Intent.RECAP, Intent.CHECK))
     ):
         return
     known = [booking for booking in state.bookings if booking.status is not BookingStatus.REPLACED]
     own = [booking for booking in known if booking.domain == state.domain and booking.status is BookingStatus.MADE]
     meant = (meant_bookings(decision, known) or known) if turn.has(Intent.RECAP) else own[-1:]
+    if not turn.has(Intent.RECAP) and _SEVERAL.search(turn.text):
+        meant = state.standing()
     standing = Say.STANDS if turn.has(Intent.RECAP) else Say.RECEIPT
     for booking in meant:
         decision.say(ledger.about(standing if booking.status is BookingStatus.MADE else Say.WAS_CANCELLED, booking))

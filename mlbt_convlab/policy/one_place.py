@@ -1,0 +1,60 @@
+"""Domains that are one place, such as a police station, or the parts of one, such as a hospital's departments."""
+
+from mlbt_convlab.dialogue.belief import spelling_key
+from mlbt_convlab.dialogue.intents import Intent
+from mlbt_convlab.dialogue.names import Mention
+from mlbt_convlab.dialogue.schema import SlotRole, SlotType
+from mlbt_convlab.dst.cues import is_indifferent
+from mlbt_convlab.policy.context import DomainContext
+from mlbt_convlab.policy.describing import give_facts
+from mlbt_convlab.policy.options import offer_choice
+from mlbt_convlab.policy.ordering import ask_for
+from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
+
+
+def has_parts(context: DomainContext) -> bool:
+    """Whether the domain's entities are the parts of one place, and have no names of their own."""
+    return context.schema.slot(context.name.slot).type is SlotType.CATEGORY
+
+
+def is_common(context: DomainContext, slot: str) -> bool:
+    """Whether every entity of the table has the same value, as a hospital's departments have its address."""
+    return len(context.result.database.columns[context.domain][slot].rows) == 1
+
+
+def find_part(decision: Decision) -> None:
+    """For a part that the table lacks, offer those whose names begin alike, or say that it was not found."""
+    context = decision.context(decision.state.domain)
+    words = context.belief.get(context.name.slot, "")
+    if not (has_parts(context) and context.result.is_empty and words):
+        return
+    column, stem = decision.database.columns[context.domain][context.name.slot], spelling_key(words.split()[0])
+    alike = [Mention(context.domain, min(rows)) for key, rows in column.rows.items() if key.startswith(stem)]
+    del decision.state.belief[context.domain][context.name.slot]
+    if alike:
+        offer_choice(decision, alike)
+    else:
+        decision.say(ScriptedAct(Say.NOT_FOUND, context.domain, value=words))
+        context.state.open_requests = []
+    decision.turn.requests = []
+
+
+def introduce(decision: Decision) -> None:
+    """Say how to find or reach the place that the user wants. The corpus has too few such replies to learn from."""
+    state, context = decision.state, decision.context(decision.state.domain)
+    result, table = context.result, decision.database.tables.get(context.domain, [])
+    is_one_place = has_parts(context) or (len(table) == 1 and not context.askable)
+    is_wanted = context.state.changed or state.domain != state.previous_domain or decision.turn.has(Intent.SEARCH)
+    is_wanted = is_wanted and not (context.name.slot in context.state.asked and is_indifferent(decision.turn.text))
+    if not (is_one_place and is_wanted) or result.row is None or context.domain in decision.script.settled:
+        return
+    contacts = [
+        slot for slot in context.schema.slots_with_role(context.domain, SlotRole.CONTACT) if slot in result.entity
+    ]
+    common = sorted(slot for slot in contacts if is_common(context, slot))
+    if len(result.matches) == 1:
+        own = [slot for slot in contacts if slot not in common] or common
+        give_facts(decision, Mention(context.domain, result.row), own or [context.name.slot])
+    elif context.name.slot not in context.belief:
+        decision.say(ScriptedAct(Say.SHARED_FACTS, context.domain, rows=(result.row,), slots=tuple(common[:1])))
+        ask_for(decision, context, [context.name.slot])
