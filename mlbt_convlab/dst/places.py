@@ -44,6 +44,7 @@ def _ground_journey(draft: Draft) -> None:
         _turn_round(draft, *places)
     if draft.schema.domain(draft.domain).on_demand:
         _check_references(draft, places)
+        _fill_other_end(draft, places)
 
 
 def venues(draft: Draft) -> dict[str, str]:
@@ -99,7 +100,14 @@ def _spare_places(draft: Draft, pair: Pair) -> list[ValueMention]:
 def _ground_place(draft: Draft, pair: Pair, value: str) -> None:
     has_table = pair[1] in draft.database.columns.get(pair[0], ())
     if draft.evidence(pair, value):
-        draft.values[pair] = _in_table(draft, pair, value)
+        # In "the Ely bookshop", the town is only the start of the place's name.
+        longer = (
+            None
+            if has_table
+            else re.search(rf"\bthe ({re.escape(value)} (?!and\b|area\b)[a-z]{{3,}})", draft.turn.text)
+        )
+        is_town = value in draft.schema.lexicon.proper_nouns
+        draft.values[pair] = longer[1] if longer and is_town else _in_table(draft, pair, value)
         return
     spare = _spare_places(draft, pair)
     if not has_table and any(fuzz.ratio(value, name) >= _SAME for name in venues(draft).values()):
@@ -162,6 +170,16 @@ def _answer_with_a_venue(draft: Draft, places: list[Pair]) -> None:
     if len(spare) == 1 and not draft.turn.requests and not set(places) & draft.new_values().keys():
         draft.values[asked[0]] = _spelling(draft, asked[0], spare[0])
         draft.turn.doubts.update(asked[:1] if len(asked) > 1 else ())
+
+
+def _fill_other_end(draft: Draft, places: list[Pair]) -> None:
+    """Of two venues in a turn, the one that is no end yet is the end that is lacking. It is read back."""
+    lacking = [pair for pair in places if pair not in draft.values]
+    if len(lacking) == 1 and set(places) & draft.new_values().keys():
+        spare = [one for one in _spare_places(draft, lacking[0]) if any(target.slot == NAME for target in one.targets)]
+        if len(spare) == 1 and not draft.turn.requests and draft.turn.has(Intent.ORDER):
+            draft.values[lacking[0]] = _spelling(draft, lacking[0], spare[0])
+            draft.turn.doubts.add(lacking[0])
 
 
 def _follow_prepositions(draft: Draft, places: list[Pair]) -> None:

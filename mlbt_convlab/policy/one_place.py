@@ -4,7 +4,6 @@ from mlbt_convlab.dialogue.belief import spelling_key
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.names import Mention
 from mlbt_convlab.dialogue.schema import SlotRole, SlotType
-from mlbt_convlab.dst.cues import is_indifferent
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.describing import give_facts
 from mlbt_convlab.policy.options import offer_choice
@@ -45,7 +44,6 @@ def introduce(decision: Decision) -> None:
     result, table = context.result, decision.database.tables.get(context.domain, [])
     is_one_place = has_parts(context) or (len(table) == 1 and not context.askable)
     is_wanted = context.state.changed or state.domain != state.previous_domain or decision.turn.has(Intent.SEARCH)
-    is_wanted = is_wanted and not (context.name.slot in context.state.asked and is_indifferent(decision.turn.text))
     if not (is_one_place and is_wanted) or result.row is None or context.domain in decision.script.settled:
         return
     contacts = [
@@ -55,6 +53,8 @@ def introduce(decision: Decision) -> None:
     if len(result.matches) == 1:
         own = [slot for slot in contacts if slot not in common] or common
         give_facts(decision, Mention(context.domain, result.row), own or [context.name.slot])
+    elif context.name.slot in context.state.asked:
+        decision.ask(ScriptedAct(Say.MORE))
     elif context.name.slot not in context.belief:
         decision.say(ScriptedAct(Say.SHARED_FACTS, context.domain, rows=(result.row,), slots=tuple(common[:1])))
         ask_for(decision, context, [context.name.slot])
