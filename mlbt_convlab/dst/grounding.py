@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
-from mlbt_convlab.dialogue.schema import NAME, SlotType
-from mlbt_convlab.dialogue.understanding import CLEAR, LIKELY, ValueMention
+from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
+from mlbt_convlab.dialogue.understanding import CLEAR, LIKELY, SURE, ValueMention
 from mlbt_convlab.dst.categories import ground_categories
 from mlbt_convlab.dst.corrections import follow_corrections
 from mlbt_convlab.dst.cues import is_about_the_focus
@@ -17,6 +17,7 @@ from mlbt_convlab.dst.refinements import add_bounds, add_exclusions
 from mlbt_convlab.dst.retargeting import follow_change_of_booking
 
 _YES_OR_NO_QUESTION = re.compile(r"(is|does|has) (?!there)")
+_IS_THERE = re.compile(r"\b(is|are) there (an?|any) (\w+ )?$")
 _CHANGE_NOTHING = (Intent.CHAT, Intent.CANCEL, Intent.RECAP, Intent.REPEAT, Intent.HELP, Intent.UNKNOWN)
 
 
@@ -29,6 +30,7 @@ def ground(draft: Draft) -> None:
             if any(one.is_wish for one in draft.evidence(pair, value))
         }
         draft.before, draft.values = {}, said
+    _read_as_search(draft)
     _read_as_question(draft)
     _read_as_question_about_a_name(draft)
     follow_change_of_booking(draft)
@@ -41,6 +43,19 @@ def ground(draft: Draft) -> None:
     add_exclusions(draft)
     add_bounds(draft)
     _note_stated(draft)
+
+
+def _read_as_search(draft: Draft) -> None:
+    """With no entity in focus, "is there a park?" searches for that kind."""
+    turn, own = draft.turn, draft.state.domains.get(draft.domain)
+    if (own and own.named) or turn.has(Intent.SEARCH) or any(one.type is SlotType.NAME for one in turn.mentions):
+        return
+    kinds = draft.schema.slots_with_role(draft.domain, SlotRole.KIND)
+    for at, one in enumerate(turn.mentions):
+        is_a_kind = any(target.domain == draft.domain and target.slot in kinds for target in one.targets)
+        if is_a_kind and _IS_THERE.search(turn.text, 0, one.start) and not turn.proper_names:
+            turn.mentions[at] = replace(one, role=ValueRole.WANTED, confidence=CLEAR)
+            turn.intents |= {Intent.SEARCH: 1.0, Intent.CHECK: 0.0, Intent.UNKNOWN: 0.0}
 
 
 def _read_as_question(draft: Draft) -> None:
@@ -74,12 +89,20 @@ def _note_stated(draft: Draft) -> None:
                 draft.turn.stated.add(pair)
 
 
+def _least_confidence(draft: Draft, mention: ValueMention, slot: str) -> float:
+    """How sure the role head must be to overrule the tracker."""
+    if mention.role is ValueRole.ASIDE and draft.turn.has(Intent.CHANGE):
+        return LIKELY
+    is_lacking = slot in draft.schema.domain(draft.domain).needed_to_offer and (draft.domain, slot) not in draft.before
+    is_needed = is_lacking and (draft.turn.has(Intent.SEARCH) or bool(draft.turn.requests))
+    return SURE if is_needed and mention.role is not ValueRole.EXCLUDED else CLEAR
+
+
 def _is_unmeant(draft: Draft, mention: ValueMention, slot: str, value: str) -> bool:
     is_a_search = mention.role is ValueRole.ASKED and draft.turn.probability(Intent.SEARCH) > draft.turn.probability(
         Intent.CHECK, Intent.ENQUIRE, Intent.UNKNOWN
     )
-    is_beside_a_change = mention.role is ValueRole.ASIDE and draft.turn.has(Intent.CHANGE)
-    if mention.confidence < (LIKELY if is_beside_a_change else CLEAR) or is_a_search:
+    if mention.confidence < _least_confidence(draft, mention, slot) or is_a_search:
         return False
     if mention.role is ValueRole.ASIDE and _is_awaited(draft, slot):
         return False
