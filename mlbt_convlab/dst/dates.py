@@ -39,6 +39,15 @@ _RELATIVE = re.compile(
     r"\b(?:(?:the )?day after tomorrow|tomorrow|tmrw|today|tonight|this (?:evening|afternoon|morning)"
     rf"|in (?P<days>\d\d?|{'|'.join(NUMBER_WORDS)}) days(?:'? time)?)\b(?!')"
 )
+_IN_PASSING = re.compile(
+    r"\b(help\w*|assist\w*|information|info|hurry|rush|busy|all|everything|else|enough|are you)\b"
+    r"(?! .*\b(book|reserv|leav|arriv|travel|go))( [\w']+){0,5} $"
+)
+_DAY_NUMBER, _UNTIL = rf"\d\d?{_SUFFIX}?", r"(?: ?- ?| (?:to|until|till|through) (?:the )?)"
+_RANGE = re.compile(
+    rf"\b(?P<before>{_MONTH}) (?P<first>{_DAY_NUMBER}){_UNTIL}(?P<last>{_DAY_NUMBER})\b{_NO_UNIT}(?! (?:of )?{_MONTH})"
+    rf"|(?<![\w:./-])(?P<start>{_DAY_NUMBER}){_UNTIL}(?P<end>{_DAY_NUMBER}) (?:of )?(?P<after>{_MONTH})\b"
+)
 _WEEKDAY = re.compile("|".join(DAYS))
 _MONTHS_A_YEAR = 12
 
@@ -61,6 +70,17 @@ class DatedText:
 def _in_digits(found: re.Match[str]) -> str:
     month = found["month"] or ""
     return f"{month}{_ORDINALS[found[0].removeprefix(month).replace('-', ' ')]}th"
+
+
+def _as_two_dates(found: re.Match[str]) -> str:
+    """Both ends of "12-14 March" get the month. An end that comes before its start is left as it is."""
+    month, first, last = (
+        found["before"] or found["after"],
+        found["first"] or found["start"],
+        found["last"] or found["end"],
+    )
+    is_in_order = int(first.rstrip("stndrh")) < int(last.rstrip("stndrh"))
+    return f"{first} {month} to {last} {month}" if is_in_order else found[0]
 
 
 def _next_date(words: str, today: date) -> date | None:
@@ -103,11 +123,13 @@ def resolve_dates(text: str, today: date) -> DatedText:
         return dated.weekdays[-1]
 
     def relative(found: re.Match[str]) -> str:
+        if found[0] == "today" and _IN_PASSING.search(found.string, 0, found.start()):
+            return found[0]
         dated.weekdays.append(DAYS[(today + timedelta(_days_ahead(found))).weekday()])
         # "Tonight" also says which half of the day an hour is in.
         return f"tonight on {dated.weekdays[-1]}" if found[0] in ("tonight", "this evening") else dated.weekdays[-1]
 
-    dated.text = _DATE.sub(absolute, _SPELT_DAY.sub(_in_digits, text))
+    dated.text = _DATE.sub(absolute, _RANGE.sub(_as_two_dates, _SPELT_DAY.sub(_in_digits, text)))
     if not _WEEKDAY.search(text) or "tomorrow" in text:
         dated.text = _RELATIVE.sub(relative, dated.text)
     return dated

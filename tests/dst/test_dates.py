@@ -36,3 +36,21 @@ def test_a_date_that_is_impossible_ambiguous_past_or_on_another_weekday_is_refus
 @pytest.mark.parametrize("text", ["may 2 people come", "2 may be late", "book the 2nd one", "is it open 24/7"])
 def test_what_only_looks_like_a_date_stays(text):
     assert resolve_dates(text, MONDAY).text == text
+
+
+@pytest.mark.parametrize("words", ["october 12-15", "12-15 october", "the 12th to the 15th of october"])
+def test_both_ends_of_a_range_become_weekdays(words):
+    assert resolve_dates(f"a room for {words}", date(2027, 1, 4)).text == "a room for tuesday to friday"
+
+
+@pytest.mark.parametrize(
+    ("text", "weekdays"),
+    [
+        ("i am in a hurry today", []),
+        ("can you help me find a museum today", []),
+        ("i need a train today", ["monday"]),
+        ("can you help me book a table today", ["monday"]),
+    ],
+)
+def test_today_is_a_day_only_where_it_is_meant_as_one(text, weekdays):
+    assert resolve_dates(text, date(2027, 1, 4)).weekdays == weekdays
