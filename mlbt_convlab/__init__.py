@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mlbt_convlab.errors import MLBTError, TurnError
 
 if TYPE_CHECKING:
+    from mlbt_convlab.benchmark.comparison import compare
     from mlbt_convlab.benchmark.evaluation import evaluate
     from mlbt_convlab.benchmark.references import booking_reference
     from mlbt_convlab.benchmark.simulation import simulate
@@ -32,6 +33,7 @@ __all__ = [
     "UnifiedRulePolicy",
     "activate",
     "booking_reference",
+    "compare",
     "evaluate",
     "simulate",
     "train",
@@ -43,6 +45,7 @@ _MODULES = {
     "MLBTTracker": "components.tracker",
     "UnifiedRulePolicy": "components.rule_policy",
     "BookingRequest": "dialogue.bookings",
+    "compare": "benchmark.comparison",
     "evaluate": "benchmark.evaluation",
     "booking_reference": "benchmark.references",
     "simulate": "benchmark.simulation",

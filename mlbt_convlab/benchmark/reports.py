@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from mlbt_convlab.benchmark.attention_maps import TurnMaps
 from mlbt_convlab.benchmark.breakdowns import Breakdowns
 from mlbt_convlab.benchmark.corpus_scores import ScoredDialogue
+from mlbt_convlab.benchmark.pairings import DifferingDialogue
 from mlbt_convlab.benchmark.state_metrics import State, wrong_pairs
 from mlbt_convlab.dialogue.belief import Pair, changed_pairs
 from mlbt_convlab.outputs import write_output
@@ -85,6 +86,12 @@ def _dialogue_view(scored: ScoredDialogue) -> _DialogueView:
     wrong_turns = len([turn for turn in turns if turn.errors])
     name = scored.dialogue.name
     return _DialogueView(name=name, domains=scored.domains, turns=turns, wrong_turns=wrong_turns, faults=faults)
+
+
+def write_comparison_report(path: Path, summary: Mapping[str, Any], differing: Sequence[DifferingDialogue]) -> None:
+    """Write to `path` the page of a comparison, with its `summary` of scores and the `differing` dialogues."""
+    title = f"{Path(summary['a']).name} and {Path(summary['b']).name}"
+    _write(path, "comparison.html", title=title, summary=summary, differing=differing)
 
 
 def write_corpus_report(

@@ -119,6 +119,7 @@ slot_specs:
     role: identifier
     open: true
   address:
+    display: {"hills rd , cambridge": "Hills Rd, Cambridge"}
     role: contact
     synonyms: [street address, street]
   open hours:
@@ -137,7 +138,15 @@ slot_specs:
       moderately priced: moderate
       moderate priced: moderate
       inexpensive: cheap
+      low-cost: cheap
       mid-range: moderate
+      posh: expensive
+      upscale: expensive
+      upmarket: expensive
+      high-end: expensive
+      luxury: expensive
+      luxurious: expensive
+      swanky: expensive
     scale: [free, cheap, moderate, expensive]
     question_cue: price|budget
   food:
