@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from mlbt_convlab.arguments import checked_arguments
 from mlbt_convlab.benchmark.simulation_plan import Plan, check_count
 from mlbt_convlab.benchmark.simulation_result import SimulationError, SimulationInterrupted, SimulationResult
 from mlbt_convlab.benchmark.simulation_scores import summarise
@@ -25,6 +26,7 @@ AnyPath = str | os.PathLike[str]
 _log = logging.getLogger(__name__)
 
 
+@checked_arguments
 def simulate(
     system: str = "agent",
     *,
