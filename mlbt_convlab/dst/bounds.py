@@ -3,6 +3,7 @@
 import re
 
 from mlbt_convlab.dialogue.belief import Pair
+from mlbt_convlab.dialogue.clock import minutes
 from mlbt_convlab.dialogue.schema import SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import ValueMention
 from mlbt_convlab.dst.draft import Draft
@@ -53,3 +54,12 @@ def _prefer_deadline(draft: Draft, pair: Pair, times: list[ValueMention]) -> Non
     if is_missed and draft.schema.slot(pair[1]).role is SlotRole.END:
         draft.values[pair] = deadlines[0].value
         draft.turn.doubts.add(pair)
+
+
+def drop_overtaken_bound(draft: Draft) -> None:
+    """A new time to leave that is after the old time to arrive takes its place, and the other way round."""
+    bounds, new = [(draft.domain, slot) for slot in draft.schema.bounds(draft.domain)], draft.new_values()
+    times = [time for pair in bounds if (time := minutes(draft.values.get(pair, ""))) is not None]
+    old = [pair for pair in bounds if pair not in new]
+    if len(times) == 2 and len(old) == 1 and times[0] > times[1] and not draft.schema.domain(draft.domain).on_demand:
+        del draft.values[old[0]]

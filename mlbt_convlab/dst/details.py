@@ -9,7 +9,7 @@ from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, SlotRole, SlotSpec, SlotType
 from mlbt_convlab.dialogue.understanding import POSSIBLE, InvalidValue, ValueMention
 from mlbt_convlab.dst.amounts import changed_by_an_amount
-from mlbt_convlab.dst.bounds import ground_bounds
+from mlbt_convlab.dst.bounds import drop_overtaken_bound, ground_bounds
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.parsed_values import (
     ABOUT_A_BOOKING,
@@ -50,6 +50,7 @@ def ground_details(draft: Draft) -> None:
     is_about_a_journey = bool(draft.turn.requests and draft.schema.bounds(draft.domain))
     if draft.turn.has(*ABOUT_A_BOOKING, Intent.SEARCH) or is_possible_order or is_about_a_journey:
         _add_missed(draft, derived)
+    drop_overtaken_bound(draft)
     doubt_if_unread(draft)
     _note_confirmed(draft)
     for mention in draft.turn.mentions:

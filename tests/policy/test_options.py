@@ -120,3 +120,7 @@ def test_the_conversation_can_be_recapped_repeated_and_started_again():
 def test_a_user_who_asks_again_gets_other_words():
     agent = MLBTAgent()
     assert len({agent.response("Does Cotto allow dogs?") for _ in range(2)}) == 2
+
+
+def test_a_new_time_to_leave_replaces_an_earlier_time_to_arrive():
+    assert "17:50" in last_reply(f"{TO_ELY}, arriving by 9am", "What is the first one that leaves after 5pm?")
