@@ -20,6 +20,7 @@ from mlbt_convlab.compat import convlab2, sources
 from mlbt_convlab.compat.install import require_convlab
 from mlbt_convlab.compat.resources import CORPUS, DATASET, data_file, goal_model
 from mlbt_convlab.compat.subprocesses import run_first_in_workers
+from mlbt_convlab.compat.vtrace import patch_vtrace
 from mlbt_convlab.dialogue.conventions import multiwoz_schema
 
 Function = Callable[..., Any]
@@ -194,6 +195,7 @@ def _patch() -> None:
     _patch_rule_user()
     _patch_goals()
     _patch_data_loader()
+    patch_vtrace()
     _adapt_convlab2_parts()
     _supply_database(package)
     run_first_in_workers(activate)
