@@ -1,7 +1,7 @@
 """The network's policy head, as a ConvLab `Policy`."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 from convlab.policy import Policy
 
@@ -16,6 +16,7 @@ from mlbt_convlab.dialogue.tables import TableSource
 from mlbt_convlab.dialogue.text import check_turn
 from mlbt_convlab.dst.act_text import in_words
 from mlbt_convlab.engine import Exchange
+from mlbt_convlab.errors import MLBTError
 
 
 def _latest_exchange(state: State) -> Exchange:
@@ -81,6 +82,13 @@ class MLBTPolicy(EngineUser, Policy):
             raise
         self._dialogue, self._history_length = dialogue, len(state.get("history", ()))
         return list(map(list, acts))
+
+    def train(self, *_: object, **__: object) -> NoReturn:
+        """Raise `MLBTError`. ConvLab's `BiSession.train_policy` calls this, and its default would do nothing."""
+        raise MLBTError(
+            "MLBTPolicy cannot learn in a session: train its network with `mlbt train`, or see "
+            "docs/policy-learning.md for reinforcement learning behind MLBTTracker"
+        )
 
     def to_cache(self, *_: object) -> dict[str, Any]:
         """What it remembers, as plain data."""
