@@ -67,7 +67,7 @@ class Vector(VectorBinary):
         self.generate_dict()
 
 
-def examples_of(dialogue: Dialogue, vector: Vector) -> Iterator[Example]:
+def examples_of(dialogue: Dialogue, vector: VectorBinary) -> Iterator[Example]:
     turns, system_acts = dialogue["turns"], []
     for user, system in zip(turns[::2], turns[1::2], strict=True):
         state = {
@@ -79,13 +79,14 @@ def examples_of(dialogue: Dialogue, vector: Vector) -> Iterator[Example]:
         }
         features, mask = vector.state_vectorize(state)
         system_acts = flatten_acts(system["dialogue_acts"])
-        yield Example(features, vector.action_vectorize(system_acts), mask)
+        # The corpus makes acts that a mask would forbid, and their loss would have no bound.
+        yield Example(features, vector.action_vectorize(system_acts), np.zeros_like(mask))
 
 
 class Examples:
     """What ConvLab's trainer needs of its loader."""
 
-    def __init__(self, vector: Vector, dialogues: list[Dialogue]) -> None:
+    def __init__(self, vector: VectorBinary, dialogues: list[Dialogue]) -> None:
         examples: list[Example] = []
         for dialogue in dialogues:
             examples += examples_of(dialogue, vector)
@@ -96,16 +97,23 @@ class Examples:
         return DataLoader(self._tensors, batch_size, shuffle=True)
 
 
+def imitate(vector: VectorBinary, dialogues: list[Dialogue], epochs: int) -> torch.nn.Module:
+    """The network that ConvLab's MLE trainer fits to the system's acts in `dialogues`."""
+    settings = read_json(Path(mle.__file__).parent / "config.json")
+    trainer = MLE_Trainer(Examples(vector, dialogues), vector, settings | {"lr_supervised": 1e-3})
+    for _ in range(epochs):
+        trainer.imitating()
+    return trainer.policy
+
+
 def main(limit: int = 3000, epochs: int = 6, dialogues: int = 100) -> None:
     """Train on the first `limit` training dialogues, and print the success over `dialogues` simulated ones."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
     train = load_dataset("multiwoz21")["train"][:limit]
-    vector, settings = Vector(train), read_json(Path(mle.__file__).parent / "config.json")
-    trainer = MLE_Trainer(Examples(vector, train), vector, settings | {"lr_supervised": 1e-3})
-    for _ in range(epochs):
-        trainer.imitating()
-    system = PipelineAgent(None, MLBTTracker(), MLEAbstract(vector, trainer.policy), TemplateNLG(is_user=False), "sys")
+    vector = Vector(train)
+    policy = MLEAbstract(vector, imitate(vector, train, epochs))
+    system = PipelineAgent(None, MLBTTracker(), policy, TemplateNLG(is_user=False), "sys")
     print(f"MLE behind our tracker: {success_rate(system, dialogues):.0f}% strict success")
 
 

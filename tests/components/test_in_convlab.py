@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from mlbt_convlab import MLBTNLU, MLBTAgent, MLBTPolicy, MLBTTracker, UnifiedRulePolicy
+from mlbt_convlab import MLBTNLU, MLBTAgent, MLBTError, MLBTPolicy, MLBTTracker, UnifiedRulePolicy
 from mlbt_convlab.dialogue.belief import filled
 
 # isort: split
-from convlab.dialog_agent import Agent, PipelineAgent
+from convlab.dialog_agent import Agent, BiSession, PipelineAgent
 from convlab.dialog_agent.env import Environment
 from convlab.dst import DST
 from convlab.dst.rule.multiwoz import RuleDST
@@ -105,6 +105,12 @@ def test_the_tracker_works_in_an_environment(kind):
     assert won >= 12
 
 
+def test_a_session_that_tries_to_train_our_policy_is_told_how():
+    session = BiSession(PipelineAgent(None, MLBTTracker(), MLBTPolicy(), None, "sys"), user())
+    with pytest.raises(MLBTError, match="mlbt train"):
+        session.train_policy()
+
+
 def test_the_analyzer_runs_to_its_end(tmp_path, monkeypatch):
     from convlab.util.analysis_tool.analyzer import Analyzer
 
@@ -115,7 +121,7 @@ def test_the_analyzer_runs_to_its_end(tmp_path, monkeypatch):
     assert (tmp_path / "results/agent/res.txt").is_file()
 
 
-def test_a_json_pipeline_config_can_name_our_tracker():
+def test_a_json_pipeline_config_can_name_our_tracker(multiwoz_zip):
     from convlab.util.custom_util import env_config, get_config
 
     environment, _ = env_config(get_config(str(POLICIES / "pipeline.json"), []), UnifiedRulePolicy())
