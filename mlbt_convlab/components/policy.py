@@ -86,7 +86,7 @@ class MLBTPolicy(EngineUser, Policy):
     def train(self, *_: object, **__: object) -> NoReturn:
         """Raise `MLBTError`. ConvLab's `BiSession.train_policy` calls this, and its default would do nothing."""
         raise MLBTError(
-            "MLBTPolicy cannot learn in a session: train its network with `mlbt train`, or see "
+            "MLBTPolicy cannot learn in a session: see docs/training.md for training its network, or "
             "docs/policy-learning.md for reinforcement learning behind MLBTTracker"
         )
 

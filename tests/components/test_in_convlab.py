@@ -107,7 +107,7 @@ def test_the_tracker_works_in_an_environment(kind):
 
 def test_a_session_that_tries_to_train_our_policy_is_told_how():
     session = BiSession(PipelineAgent(None, MLBTTracker(), MLBTPolicy(), None, "sys"), user())
-    with pytest.raises(MLBTError, match="mlbt train"):
+    with pytest.raises(MLBTError, match="cannot learn in a session: see docs/training.md"):
         session.train_policy()
 
 
