@@ -17,6 +17,7 @@ from unittest.mock import patch
 import numpy as np
 
 from mlbt_convlab.compat import convlab2, sources
+from mlbt_convlab.compat.import_hooks import after_import
 from mlbt_convlab.compat.install import require_convlab
 from mlbt_convlab.compat.resources import CORPUS, DATASET, data_file, goal_model
 from mlbt_convlab.compat.subprocesses import run_first_in_workers
@@ -169,6 +170,13 @@ def _patch_data_loader() -> None:
     _BaseDataLoaderIter.next = _BaseDataLoaderIter.__next__  # type: ignore[attr-defined]
 
 
+def _patch_uncertainty_vector() -> None:
+    """It reads its thresholds as soon as a state has probabilities, but sets them only if it was given some."""
+    from convlab.policy.vector.vector_uncertainty import VectorUncertainty
+
+    VectorUncertainty.confidence_thresholds = None
+
+
 def _adapt_convlab2_parts() -> None:
     from convlab.policy.rule.multiwoz.rule_based_multiwoz_bot import RuleBasedMultiwozBot
     from convlab.util.multiwoz.dbquery import Database
@@ -196,6 +204,7 @@ def _patch() -> None:
     _patch_goals()
     _patch_data_loader()
     patch_vtrace()
+    after_import("convlab.policy.vector.vector_uncertainty", _patch_uncertainty_vector)
     _adapt_convlab2_parts()
     _supply_database(package)
     run_first_in_workers(activate)

@@ -35,9 +35,7 @@ def test_convlabs_uncertainty_vector_holds_the_probabilities(multiwoz_zip):
     from convlab.policy.vector.vector_uncertainty import VectorUncertainty
 
     state = MLBTTracker().update(TURN)
-    vectoriser = VectorUncertainty(
-        use_confidence_scores=True, use_state_total_uncertainty=True, confidence_thresholds={}
-    )
+    vectoriser = VectorUncertainty(use_confidence_scores=True, use_state_total_uncertainty=True)
     vector, _ = vectoriser.state_vectorize(state)
     assert state["belief_state_probs"]["hotel"]["area"]["inform"] in vector
     assert state["entropy"]["hotel"]["area"] in vector
