@@ -95,6 +95,7 @@ class Engine:
         """Write each exchange into its dialogue's state. Returns the network's view of the turns."""
         for state, exchange in zip(states, exchanges, strict=True):
             add_system_turn(state, normalise(exchange.system), self.database)
+            state.offered |= self.tracker.unlisted_offer(state)
         utterances = [prepare(exchange.user, exchange.today) for exchange in exchanges]
         output, updates = self.tracker.track(states, utterances)
         for state, exchange, update in zip(states, exchanges, updates, strict=True):

@@ -74,6 +74,7 @@ class Understanding:
         wavers: Whether it has a word of hesitation or retraction. Then no intent is sure, whatever the head says.
         mentions: The values in the turn.
         proper_names: The runs of words that the user capitalised as a name.
+        unlisted_names: The runs of words that it introduces as a name, and that begin with no known word.
         domains: The domains that it calls by a noun.
         entities: The entities that it names and is about.
         candidates: The entities that a name in it could equally mean.
@@ -92,6 +93,7 @@ class Understanding:
     wavers: bool = False
     mentions: list[ValueMention] = field(default_factory=list)
     proper_names: list[str] = field(default_factory=list)
+    unlisted_names: list[str] = field(default_factory=list)
     domains: list[str] = field(default_factory=list)
     entities: list[Mention] = field(default_factory=list)
     candidates: list[Mention] = field(default_factory=list)

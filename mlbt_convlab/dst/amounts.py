@@ -32,6 +32,8 @@ _BY_AN_AMOUNT = re.compile(
     rf"\b(?:(?:extend|increase|up)\b|(?P<down>shorten|reduce|cut|down)\b)[a-z ]* by (?P<words>{AMOUNT}\b(?: \w+)?)"
 )
 _UNIT_FOLLOWS = re.compile(r"(?: (?:more|extra|additional))? (?:nights?|nites?|days?|weeks?|hours?|min\w*)\b")
+_DOWN = re.compile(r"\b((dropp|pull|back)\w* out|fewer|less|remove|(can't|cannot|not) (come|coming|make it))\b")
+_UP = re.compile(r"\b(join\w*|add\w*|extra|more|another)\b")
 _SIGNS = {ValueRole.MORE: 1, ValueRole.LESS: -1}
 
 
@@ -73,8 +75,18 @@ def _shifts(draft: Draft) -> list[_Shift]:
             unit = _UNIT_FOLLOWS.match(text, mention.end)
             covered = unit.end() if unit else mention.end
             shifts.append(_Shift(text[mention.start : covered], _SIGNS[mention.role]))
+    if len(shifts) > 1 and " so " in text and len({shift.sign for shift in shifts}) == 1:
+        # In "one has dropped out, so take one off", the second amount repeats the first.
+        shifts = shifts[-1:] if _are_of_one_kind(shifts) else shifts
+    is_down, is_up = bool(_DOWN.search(text)), bool(_UP.search(text))
+    if is_down != is_up and len(shifts) == 1 and not _DURATION.search(shifts[0].words):
+        shifts = [shifts[0]._replace(sign=-1 if is_down else 1)]
     found = None if shifts else _COMPARATIVE.search(text) or _BY_AN_AMOUNT.search(text)
     return [_Shift(found["words"], -1 if found["down"] else 1)] if found else shifts
+
+
+def _are_of_one_kind(shifts: list[_Shift]) -> bool:
+    return len({(bool(_NIGHTS.search(one.words)), bool(_DURATION.search(one.words))) for one in shifts}) == 1
 
 
 def _direction_in_time(draft: Draft) -> int:

@@ -4,6 +4,7 @@ import re
 
 from mlbt_convlab.dialogue.belief import Pair
 from mlbt_convlab.dialogue.clock import minutes
+from mlbt_convlab.dialogue.intents import ValueRole
 from mlbt_convlab.dialogue.schema import SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import ValueMention
 from mlbt_convlab.dst.draft import Draft
@@ -30,7 +31,9 @@ def end_of_journey(draft: Draft, time: ValueMention) -> Pair | None:
     if (before.endswith("the ") and not may_be_arrival) or _LEAVING_AT.search(before):
         return start
     is_deadline = directions and not directions[-1]["start"] and _DEADLINE.search(before)
-    return end if is_deadline or _ARRIVING_AT.search(before) else None
+    if is_deadline or _ARRIVING_AT.search(before):
+        return end
+    return start if time.role is ValueRole.EXACT and not may_be_arrival and not directions else None
 
 
 def ground_bounds(draft: Draft) -> None:
@@ -38,13 +41,28 @@ def ground_bounds(draft: Draft) -> None:
     bounds, new = [(draft.domain, slot) for slot in draft.schema.bounds(draft.domain)], draft.new_values()
     times = [mention for mention in draft.turn.mentions if mention.type is SlotType.TIME]
     tracked = [pair for pair in bounds if pair in new]
-    if len(bounds) != 2 or len(tracked) != 1:
+    if bounds and len(times) == 1 and times[0].role is ValueRole.EXACT and times[0].value == _offered_start(draft):
+        for pair in tracked:
+            draft.revert(pair)
+        draft.turn.mentions.remove(times[0])
+    elif len(bounds) != 2 or len(tracked) != 1:
         return
-    if len(times) != 1:
+    elif len(times) != 1:
         _prefer_deadline(draft, tracked[0], times)
     elif (meant := end_of_journey(draft, times[0])) and meant != tracked[0]:
         draft.values[meant] = new[tracked[0]]
         draft.revert(tracked[0])
+
+
+def _offered_start(draft: Draft) -> str | None:
+    """When the journey that the agent has offered leaves. A user who gives that time means that journey."""
+    own = draft.state.domains.get(draft.domain)
+    is_same_search = not any(
+        pair[1] in draft.schema.domain(draft.domain).needed_to_offer for pair in draft.new_values()
+    )
+    if not own or not own.named or own.focus is None or not is_same_search:
+        return None
+    return draft.database.tables[draft.domain][own.focus].get(draft.schema.bounds(draft.domain)[0])
 
 
 def _prefer_deadline(draft: Draft, pair: Pair, times: list[ValueMention]) -> None:

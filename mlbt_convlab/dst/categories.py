@@ -80,7 +80,9 @@ def _add_missed_categories(draft: Draft) -> None:
             and draft.turn.text.endswith(" in ", 0, one.start)
         ):
             mentions[at] = replace(one, role=ValueRole.WANTED, confidence=CLEAR)
-    unused = draft.unused()
+    # The "north" of "North Indian" is part of another value.
+    spelt = [value for value in draft.new_values().values() if " " in value and value in draft.turn.text]
+    unused = [one for one in draft.unused() if not any(one.value in value for value in spelt)]
     for pair, spellings in category_links(draft, draft.domain, ValueRole.WANTED).items():
         is_missed = any(mention in unused for mention in draft.evidence(pair, spellings[-1]))
         # "A hotel" names the domain more often than it names a kind.

@@ -7,7 +7,7 @@ from mlbt_convlab.dialogue.bookings import detail_slots, is_valid
 from mlbt_convlab.dialogue.clock import standard_time
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, SlotRole, SlotSpec, SlotType
-from mlbt_convlab.dialogue.understanding import POSSIBLE, InvalidValue, ValueMention
+from mlbt_convlab.dialogue.understanding import POSSIBLE, SURE, InvalidValue, ValueMention
 from mlbt_convlab.dst.amounts import changed_by_an_amount
 from mlbt_convlab.dst.bounds import drop_overtaken_bound, ground_bounds
 from mlbt_convlab.dst.draft import Draft
@@ -50,12 +50,21 @@ def ground_details(draft: Draft) -> None:
     is_about_a_journey = bool(draft.turn.requests and draft.schema.bounds(draft.domain))
     if draft.turn.has(*ABOUT_A_BOOKING, Intent.SEARCH) or is_possible_order or is_about_a_journey:
         _add_missed(draft, derived)
+    _drop_faint_days(draft, derived)
     drop_overtaken_bound(draft)
     doubt_if_unread(draft)
     _note_confirmed(draft)
     for mention in draft.turn.mentions:
         if mention.role is ValueRole.ASKED and mention.exact:
             _note_supposed(draft, mention)
+
+
+def _drop_faint_days(draft: Draft, derived: dict[Pair, str]) -> None:
+    """Beside a change by an amount, a new day that the role head is unsure of is only the reason for it."""
+    for pair, value in draft.new_values(SlotType.DAY).items() if derived and draft.turn.has(Intent.CHANGE) else ():
+        is_faint = all(one.confidence < SURE for one in draft.evidence(pair, value))
+        if is_faint and pair not in derived and pair in draft.before:
+            draft.revert(pair)
 
 
 def _add_missed(draft: Draft, derived: dict[Pair, str]) -> None:

@@ -25,6 +25,7 @@ def ground_entities(draft: Draft) -> None:
             draft.turn.candidates = entities
         else:
             draft.turn.unknown_name = mention.value.removeprefix("the ")
+            _drop_parts_of_name(draft, mention)
         domain = entities[0].domain if entities else _domain_of_unknown(draft, mention, list(tracked))
         if domain not in domains and NAME in draft.schema.tracked.get(domain, ()):
             _set_name(draft, domain, mention, entities, tracked.get(domain, ""))
@@ -39,6 +40,14 @@ def _drop_incidental_names(draft: Draft) -> None:
         start = draft.turn.text.find(value)
         copied = ValueMention(start=start, end=start + len(value), type=SlotType.TEXT, value=value)
         if pair[1] == NAME and start >= 0 and is_incidental(draft, copied, links):
+            draft.revert(pair)
+
+
+def _drop_parts_of_name(draft: Draft, name: ValueMention) -> None:
+    """The "museum" in an unknown name is no wish for that kind."""
+    for pair, value in draft.new_values(SlotType.CATEGORY).items():
+        evidence = draft.evidence(pair, value)
+        if evidence and all(name.start <= one.start and one.end <= name.end for one in evidence):
             draft.revert(pair)
 
 

@@ -1,11 +1,12 @@
 """Grounding: a value enters the state only with evidence, and only as what the user meant by it."""
 
+import math
 import re
 from dataclasses import replace
 
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
-from mlbt_convlab.dialogue.understanding import CLEAR, LIKELY, SURE, ValueMention
+from mlbt_convlab.dialogue.understanding import CLEAR, LIKELY, ValueMention
 from mlbt_convlab.dst.categories import ground_categories
 from mlbt_convlab.dst.corrections import follow_corrections
 from mlbt_convlab.dst.cues import is_about_the_focus
@@ -60,7 +61,9 @@ def _read_as_search(draft: Draft) -> None:
 
 def _read_as_question(draft: Draft) -> None:
     """In a turn that only checks a fact, a value that the role head is unsure of is the one that is asked about."""
-    turn = draft.turn
+    turn, own = draft.turn, draft.state.domains.get(draft.domain)
+    if own and own.named and is_about_the_focus(turn.text) and any(one.targets for one in turn.mentions):
+        turn.intents |= {Intent.CHECK: 1.0, Intent.SEARCH: 0.0} if turn.has_only(Intent.SEARCH) else {}
     if turn.has(Intent.CHECK) and not turn.has(Intent.SEARCH, Intent.ORDER, Intent.CHANGE, Intent.ENQUIRE):
         for at, one in enumerate(turn.mentions):
             is_attribute = one.type in (SlotType.CATEGORY, SlotType.BOOLEAN) or one.slot
@@ -95,7 +98,7 @@ def _least_confidence(draft: Draft, mention: ValueMention, slot: str) -> float:
         return LIKELY
     is_lacking = slot in draft.schema.domain(draft.domain).needed_to_offer and (draft.domain, slot) not in draft.before
     is_needed = is_lacking and (draft.turn.has(Intent.SEARCH) or bool(draft.turn.requests))
-    return SURE if is_needed and mention.role is not ValueRole.EXCLUDED else CLEAR
+    return math.inf if is_needed and mention.role is not ValueRole.EXCLUDED else CLEAR
 
 
 def _is_unmeant(draft: Draft, mention: ValueMention, slot: str, value: str) -> bool:

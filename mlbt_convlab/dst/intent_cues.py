@@ -30,7 +30,7 @@ _SUPPORT = {
     Intent.RECAP: re.compile(r"\b(my|our|me|us|did i|have i)\b.*\?"),
     Intent.CANCEL: re.compile(r"(?<!n't )(?<!not )(?<!dont )\bcancel\b"),
     Intent.CHANGE: re.compile(r"\b(meant|change|move|switch|instead|(hours?|min\w*) (later|earlier))\b"),
-    Intent.RETURN: re.compile(r"\b((coming|going|way|journey|trip|train|one) back|return)\b"),
+    Intent.RETURN: re.compile(r"\b((coming|going|way|journey|trip|one) back|return)\b"),
 }
 _WANTS_A_LIST = re.compile(
     r"\b(what|which) (are (my|our|the) )?(options|choices|ones)\b|\b(tell|give|show|name|list)( me| us)? (them )?all\b"
@@ -42,6 +42,9 @@ _ASKS_TO_CANCEL = re.compile(
 )
 _ASKS_TO_CHANGE = re.compile(
     rf"(?:^|[.!,] ){_POLITE}(?:(?:can|could|may) (?:i|we) )?(?:change|switch|swap|move) (?:my|our|it|that|to the)\b"
+)
+_ASKS_WHETHER = re.compile(
+    r"(?:^|[.!,] )(?:is|are|do|does|has|have)\b[^.!?]*\b(?:available|availability|vacan\w+|free on|space|room for)\b"
 )
 _ACTING = (Intent.CHANGE, Intent.CANCEL, Intent.ORDER, Intent.SEARCH)
 _MY_BOOKINGS = re.compile(r"\b(list|show|tell|what|sum up|summar\w+|remind)\b.*\b(my|our) (bookings|reservations)\b")
@@ -68,15 +71,23 @@ def with_cues(predicted: dict[Intent, float], text: str, has_requests: bool) -> 
     for intent, cue in _SUPPORT.items():
         if intents[intent] >= (POSSIBLE if intent is Intent.RECAP else _SLIGHT) and cue.search(text):
             intents[intent] = max(intents[intent], LIKELY)
-    steps = [intent for intent, cue in _STEPS.items() if cue.search(text)]
-    if len(steps) == 1:
-        intents |= dict.fromkeys(_STEPS, 0.0) | {steps[0]: max(predicted[step] for step in _STEPS)}
+    intents |= _of_a_step(predicted, text)
     if _YES.fullmatch(text):
         intents[Intent.AGREE] = 1.0
     if max(intents.values()) < LIKELY and _CLOSING.search(text):
         intents[Intent.THANKS] = LIKELY
+    if _ASKS_WHETHER.search(text) and not _ORDER.search(text):
+        intents[Intent.ENQUIRE] = max(intents[Intent.ENQUIRE], POSSIBLE)
     intents |= _of_a_plain_request(intents, text, has_requests)
     return intents | _of_a_question(intents, text, has_requests)
+
+
+def _of_a_step(predicted: dict[Intent, float], text: str) -> dict[Intent, float]:
+    """The words decide between a later and an earlier journey."""
+    steps = [intent for intent, cue in _STEPS.items() if cue.search(text)]
+    if len(steps) != 1:
+        return {}
+    return dict.fromkeys(_STEPS, 0.0) | {steps[0]: max(predicted[step] for step in _STEPS)}
 
 
 def _of_a_command(intents: dict[Intent, float], command: Intent, text: str) -> dict[Intent, float]:
@@ -96,7 +107,7 @@ def _of_a_plain_request(intents: dict[Intent, float], text: str, has_requests: b
         return {Intent.CHANGE: LIKELY}
     if _WANTS_A_LIST.search(text) and not has_requests:
         return {Intent.LIST: max(intents[Intent.LIST], LIKELY)}
-    if _ASKS_TO_CANCEL.search(text) and not _ABOUT_THE_TERMS.search(text) and intents[Intent.CANCEL] < LIKELY:
+    if _ASKS_TO_CANCEL.search(text) and not _ABOUT_THE_TERMS.search(text) and intents[Intent.CANCEL] < SURE:
         return {Intent.CANCEL: LIKELY, Intent.ENQUIRE: min(intents[Intent.ENQUIRE], POSSIBLE), Intent.UNKNOWN: 0.0}
     return {}
 

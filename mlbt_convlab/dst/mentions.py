@@ -31,10 +31,15 @@ _DISLIKE = re.compile(
     r"(n't|\b(not|no|neither|none|nobody|never|dont))\b(?: [\w']+){0,3} (want|like|keen|fancy|fans?|into|eats?|stand)\b"
     r"|\b(hates?|dislikes?|avoid\w*|(sick|tired|enough) of|allergic)\b"
 )
-_JUST_NEGATED = re.compile(r"\b(not|no|nothing|without)(?! sure| fuss| bother| pref)( [a-z]+){0,2} $")
+_JUST_NEGATED = re.compile(r"\b(not|no|nothing|without)(?! just| only| sure| fuss| bother| pref)( [a-z]+){0,2} $")
+_JUST = re.compile(r"(?<!not )\b(just|only) (an? )?$")
 _FAINT = 0.03
 _BEFORE_A_PRONOUN = re.compile(r"\b(the|that|this|which|any|other|first|second|third|last|next|\w+(er|est)) $")
 _RULED_OUT = re.compile(r"\b(any(thing|where| \w+) but|except( for| on)?|other than) (the )?$")
+_REFUSED = re.compile(
+    r"(?:(?:n't|\b(?:not|dont|neither|none|nobody))(?: (?!know|care|mind|sure|if|but|and|just|only)\w+){0,4}"
+    r" (?:keen on|fans? of|want|like|fancy|eats?|stand)|\b(?:prefer|rather) not(?: to)?(?: have| eat)?) (?:any )?$"
+)
 _ALTERNATIVE = re.compile(r",? n?or (the )?")
 _CLAUSE_END = re.compile(r"[.;!?]|,(?= (?:but|and|so|as)\b)")
 _WORD_CHARACTER = re.compile(r"[\w']")
@@ -196,9 +201,10 @@ def _up_to_a_day_or_time(runs: Iterator[Span], found: Sequence[ValueMention]) ->
 
 def _check_exclusion(mention: ValueMention, text: str, roles: TokenRoles) -> ValueMention:
     """Where the role head is unsure that a value is excluded, a negation in its clause decides."""
-    if _RULED_OUT.search(text, 0, mention.start):
+    is_refused = mention.type is SlotType.CATEGORY and _REFUSED.search(text, 0, mention.start)
+    if is_refused or _RULED_OUT.search(text, 0, mention.start):
         return replace(mention, role=ValueRole.EXCLUDED, confidence=1.0)
-    if mention.role is ValueRole.EXCLUDED and is_ordered(text, mention.start):
+    if mention.role is ValueRole.EXCLUDED and (is_ordered(text, mention.start) or _JUST.search(text, 0, mention.start)):
         return replace(mention, role=ValueRole.WANTED)
     if mention.confidence >= SURE:
         return mention

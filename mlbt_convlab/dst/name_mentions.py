@@ -26,9 +26,11 @@ _ABOUT_AN_ENTITY = (Intent.ABOUT, Intent.ORDER, Intent.CHECK, Intent.ENQUIRE, In
 
 
 def is_no_name(draft: Draft, words: str) -> bool:
-    """Such as "just me". No table has them, and they are the user's own words."""
+    """Such as "just me" or "that gallery". No table has them, and they are the user's own words."""
     is_linked = any(mention.targets and mention.value in words for mention in draft.turn.mentions)
-    return bool(_PERSONAL.match(words)) and not is_linked and words in draft.turn.text
+    is_a_noun = " " not in words and re.search(rf"\b(that|this|which|an?( \w+)?) {re.escape(words)}\b", draft.turn.text)
+    is_a_noun = is_a_noun and any(words in name.split() for name in draft.state.offered.values())
+    return bool(_PERSONAL.match(words) or is_a_noun) and not is_linked and words in draft.turn.text
 
 
 def is_identifier(draft: Draft, mention: ValueMention) -> bool:
@@ -148,6 +150,8 @@ def _unlinked_names(draft: Draft, tracked: list[str]) -> list[ValueMention]:
     if is_about_one and not explained and not _has_linked_name(draft):
         proper = [one for one in marked if one.is_capitalised]
         found += [one for one in proper if not _is_a_place(draft, one) and not _is_a_slot(draft, one)]
+    for name in draft.turn.unlisted_names:
+        found += [one for one in marked if one.value.startswith(name.split()[0]) and not _is_a_place(draft, one)][:1]
     return [one for at, one in enumerate(found) if not any(overlap(one, other) for other in found[:at])]
 
 
@@ -175,6 +179,11 @@ def _has_parsed_value(draft: Draft, mention: ValueMention) -> bool:
     return any(other.type in parsed and overlap(mention, other) for other in draft.turn.mentions)
 
 
+def _is_subject_of_question(text: str, link: ValueMention) -> bool:
+    """As in "is the Golden Wok pricey?"."""
+    return bool(re.search(r"\bis (the )?$", text[: link.start]) and re.match(r" \w+\?", text[link.end :]))
+
+
 def _is_another_name(draft: Draft, mention: ValueMention, links: list[ValueMention]) -> bool:
     """Words that add only a noun such as "restaurant" to a linked name are that name. Any others are not."""
     inside = [link for link in links if overlap(mention, link)]
@@ -184,6 +193,7 @@ def _is_another_name(draft: Draft, mention: ValueMention, links: list[ValueMenti
         return False
     # In "is the Golden Wok wheelchair accessible?", the word after the name begins the question.
     runs_into_question = draft.turn.has(Intent.UNKNOWN) and not draft.turn.requests and mention.end > inside[0].end
+    runs_into_question |= draft.turn.has(Intent.CHECK) and _is_subject_of_question(draft.turn.text, inside[0])
     if runs_into_question or meant_entities(draft, mention) == meant_entities(draft, inside[0]):
         return False
     schema = draft.schema

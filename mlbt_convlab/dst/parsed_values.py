@@ -20,7 +20,7 @@ _BEFORE_A_PARTY = re.compile(
 )
 _HOUR_CUE = re.compile(r"\b(at|by|around|after|before) $")
 _WE_ARE = re.compile(r"\b(we|there)('ll be| will be|'s| are| is)( now| only| just)? $")
-_PLURAL_NOUN = re.compile(r" (?!rooms|tables|pounds|hours|minutes|mins|weeks|pls|thanks)[a-z]{3,}s\b")
+_PLURAL_NOUN = re.compile(r" (?!star|rooms|tables|pounds|hours|minutes|mins|weeks|pls|thanks)[a-z]{3,}s\b")
 _OR_BEFORE, _OR_AFTER = re.compile(r"(\d|day|one|two|three) or $"), re.compile(r"( \w+)? or (\d|\w+day|two|three|four)")
 _MORNING, _EVENING = re.compile(r"morning|breakfast"), re.compile(r"evening|tonight|afternoon|dinner")
 _HALF_A_DAY = MINUTES_A_DAY // 2

@@ -17,6 +17,7 @@ _MEMBER = (
     rf"|(?:(?:my|our|his|her|their|the) (?:{_COUNT} )?|(?:{_COUNT}|an?) (?:of (?:my|our) )?){_NO_PERSON}[a-z]+)"
 )
 _LISTED = re.compile(rf"(?<![:.])\b{_MEMBER}(?:(?:{_AND})(?:{_MEMBER}|i(?! (?:need|want|would|will|am)\b)))+\b(?!')")
+_AND_I = re.compile(r"(?:^|(?<=[.!,] ))my [a-z]+ and i\b")
 _GROUPS = {"half a dozen": 6, "dozen": 12, "couple": 2, "pair": 2, "both": 2, "parents": 2, "twins": 2, "trio": 3}
 _GROUP = re.compile(rf"\b(?:{'|'.join(_GROUPS)})")
 _IN_PAIRS = re.compile(rf"\b{_COUNT} (?:couples|pairs)\b")
@@ -25,6 +26,7 @@ _UNCOUNTED = re.compile(r"(?:[^su']s|children|family|people|team|group|party|eve
 _TOTAL = re.compile(
     rf"(?:{_AND}){_MEMBER}\W+(?:so )?(?P<count>{_COUNT}) (?:of us |people )?(?:in total|in all|altogether|total)\b"
 )
+_OTHER_UNIT = re.compile(r" (?:\w+ )?(?:week|fortnight|day|hour|room|table)s?\b")
 _ALONE = re.compile(rf"\b(?:(?:just|only) (?:for )?{_SELF}|on my own|by myself|for myself|alone|solo)\b")
 
 
@@ -69,7 +71,8 @@ def described_party(draft: Draft, slot: str) -> str | None:
 def _bare_counts(draft: Draft, slot: str) -> list[ValueMention]:
     """The numbers with no unit that the tracker took for the party."""
     pair = draft.domain, slot
-    return [one for one in draft.evidence(pair, draft.new_values().get(pair, "")) if one.is_wish]
+    counts = [one for one in draft.evidence(pair, draft.new_values().get(pair, "")) if one.is_wish]
+    return [one for one in counts if not _OTHER_UNIT.match(draft.turn.text, one.end)]
 
 
 def _descriptions(draft: Draft, slot: str) -> list[tuple[int, int]]:
@@ -78,7 +81,7 @@ def _descriptions(draft: Draft, slot: str) -> list[tuple[int, int]]:
     for mention in turn.mentions:
         if mention.type is SlotType.TEXT and mention.is_wish and _is_a_party(mention.value):
             spans.append((mention.start, mention.end))
-    for found in [*_LISTED.finditer(text), *_IN_PAIRS.finditer(text)]:
+    for found in [*_LISTED.finditer(text), *_IN_PAIRS.finditer(text), *_AND_I.finditer(text)]:
         inside = [one for one in turn.mentions if found.start() <= one.start < found.end()]
         is_people = re.search(rf"\b(?:{_SELF}|i)\b", found[0]) or _are_all_people(draft, found, slot)
         has_other_value = any(one.targets or one.slot not in ("", slot) for one in inside)

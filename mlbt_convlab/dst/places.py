@@ -16,7 +16,8 @@ _OTHER_END = {SlotRole.ORIGIN: SlotRole.DESTINATION, SlotRole.DESTINATION: SlotR
 _DETERMINER = r"(?:(?:the|my|our|that|this) )*"
 _PRONOUNS = ("there", "here", "it", "me", "us", "place", "one")
 _PREPOSITIONS = {
-    SlotRole.ORIGIN: r"\b(?:from|leav\w+|depart\w*|(?:up|collect \w+|meet \w+) (?:at|outside))",
+    SlotRole.ORIGIN: r"\b(?:from|leav\w+|depart\w*|(?:up|collect \w+|meet \w+) (?:at|outside)"
+    r"|(?:we're|we are|i'm|i am)(?: now| currently)? (?:at|in|outside))",
     SlotRole.DESTINATION: r"\b(?:to|into|reach\w*|arriv\w+|(?:arriv\w+|off|be|get|drop \w+) (?:at|in))",
 }
 
@@ -101,11 +102,7 @@ def _ground_place(draft: Draft, pair: Pair, value: str) -> None:
     has_table = pair[1] in draft.database.columns.get(pair[0], ())
     if draft.evidence(pair, value):
         # In "the Ely bookshop", the town is only the start of the place's name.
-        longer = (
-            None
-            if has_table
-            else re.search(rf"\bthe ({re.escape(value)} (?!and\b|area\b)[a-z]{{3,}})", draft.turn.text)
-        )
+        longer = None if has_table else re.search(rf"\bthe ({re.escape(value)} (?!and\b)[a-z]{{3,}})", draft.turn.text)
         is_town = value in draft.schema.lexicon.proper_nouns
         draft.values[pair] = longer[1] if longer and is_town else _in_table(draft, pair, value)
         return
@@ -177,6 +174,9 @@ def _fill_other_end(draft: Draft, places: list[Pair]) -> None:
     lacking = [pair for pair in places if pair not in draft.values]
     if len(lacking) == 1 and set(places) & draft.new_values().keys():
         spare = [one for one in _spare_places(draft, lacking[0]) if any(target.slot == NAME for target in one.targets)]
+        spare = [
+            one for one in spare if not any(_is_same_place(one.value, draft.values.get(end, "?")) for end in places)
+        ]
         if len(spare) == 1 and not draft.turn.requests and draft.turn.has(Intent.ORDER):
             draft.values[lacking[0]] = _spelling(draft, lacking[0], spare[0])
             draft.turn.doubts.add(lacking[0])

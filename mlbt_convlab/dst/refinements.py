@@ -63,7 +63,12 @@ def add_exclusions(draft: Draft) -> None:
         # Beside an exclusion, words that the table lacks are its reason, as in "not Indian, nothing spicy".
         kept = [one for one in kept if spec.key(one) in draft.database.columns[domain][slot].rows]
         others = [one for key, one in draft.database.columns[domain][slot].spellings.items() if key not in keys]
-        if not kept and spec.role is SlotRole.KIND and len(others) == 1:
+        if (
+            not kept
+            and spec.role is SlotRole.KIND
+            and len(others) == 1
+            and not draft.turn.has_only(Intent.DECLINE, Intent.THANKS)
+        ):
             kept = [others[0].lower()]
         if kept:
             draft.values[domain, slot] = "|".join(kept)
@@ -96,10 +101,11 @@ def add_bounds(draft: Draft) -> None:
         if domain != draft.domain or not is_ordered or slot not in draft.database.columns.get(domain, ()):
             continue
         for mention in draft.evidence((domain, slot), value)[-1:]:
-            operator = _operator(draft, spec, mention)
+            was_kept = draft.predicted.get((domain, slot), "") == draft.before.get((domain, slot))
+            is_picked = spec.is_bound and was_kept and value in "".join(draft.state.utterances[-1:])
+            operator = _operator(draft, spec, mention) or (Operator.ONE_OF if is_picked else None)
             if operator and operator is not default_operator(draft.schema, slot):
                 draft.constrain(domain, Constraint(slot, operator, (_strict(draft, mention, operator, value),)))
             # A journey that the user picks by its time leaves the bound that they searched with.
-            was_kept = draft.predicted.get((domain, slot), "") == draft.before.get((domain, slot))
             if operator is Operator.ONE_OF and was_kept and not draft.turn.has(Intent.CHANGE):
                 draft.revert((domain, slot))

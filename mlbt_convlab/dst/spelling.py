@@ -19,7 +19,7 @@ Spellings = Mapping[str, Mapping[str, Sequence[str]]]
 _ONE_O_CLOCK = 60
 _LIKE_A_DAY = 75
 _ENDS_A_NAME = re.compile(r"$| ?[.,?!]| (for|on|at|in|to|by|please)\b")
-_LONG_WORD = re.compile(r"\b[a-z]{6,}\b")
+_LONG_WORD = re.compile(r"\b[a-z]{6,}\b(?!'s)")
 
 
 def with_possessive(value: str, text: str) -> str:

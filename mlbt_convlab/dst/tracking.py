@@ -7,7 +7,7 @@ from mlbt_convlab.dialogue.acts import INFORM, REQUEST, DialogueAct
 from mlbt_convlab.dialogue.belief import Belief, changed_pairs, filled, nested
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.intents import Intent
-from mlbt_convlab.dialogue.schema import CHOICE, SlotType
+from mlbt_convlab.dialogue.schema import CHOICE, NAME, SlotType
 from mlbt_convlab.dialogue.state import DialogueState, Supports
 from mlbt_convlab.dialogue.text import passages
 from mlbt_convlab.dialogue.understanding import LIKELY, InvalidValue, Understanding
@@ -22,6 +22,7 @@ from mlbt_convlab.dst.reading import Gate, Prediction, TurnReader
 from mlbt_convlab.dst.requests import asked_slots, ground_requests
 from mlbt_convlab.dst.scope import keep_to_offered_domains, stay_at_one_place
 from mlbt_convlab.dst.spelling import Speller, held_values, with_possessive
+from mlbt_convlab.dst.unlisted_names import UnlistedNames
 from mlbt_convlab.dst.utterance import Utterance
 from mlbt_convlab.model.bundle import ModelSpec
 from mlbt_convlab.model.inputs import Observation, observe
@@ -68,10 +69,20 @@ class StateTracker:
         self._reader, self._finder = TurnReader(spec, runtime, decode_all), MentionFinder(spec.schema)
         self._linker = Linker(database, spec.encoder.is_word)
         values = held_values(spec.vocabulary.values, database) if is_elsewhere else spec.vocabulary.values
-        self._speller = Speller(
-            spec.schema, values, lambda word: spec.encoder.is_word(word) or self._linker.knows(word)
-        )
+        self._is_word = spec.encoder.is_word
+        self._speller = Speller(spec.schema, values, self._is_known)
+        self._unlisted = UnlistedNames(spec.schema.lexicon, spec.tokenizer.get_vocab(), self._is_known)
         self._nouns = {domain: spec.schema.domain_noun(domain) for domain in spec.schema.domains}
+
+    def _is_known(self, word: str) -> bool:
+        return self._is_word(word) or self._linker.knows(word)
+
+    def unlisted_offer(self, state: DialogueState) -> dict[str, str]:
+        """By domain, the name in no table that the system's latest turn offers, if it names no listed entity."""
+        text = state.utterances[-1]
+        names = self._unlisted.offered(text) if NAME in self._schema.tracked.get(state.domain, ()) else []
+        has_listed = names and any(link.targets[0].slot == NAME for link in self._linker.link(text))
+        return {state.domain: names[0]} if names and not has_listed else {}
 
     def track(
         self, states: Sequence[DialogueState], utterances: Sequence[Utterance]
@@ -131,6 +142,7 @@ class StateTracker:
             wavers=wavers(unlinked),
             mentions=self._finder.find(utterance, links, prediction.roles),
             proper_names=utterance.proper_names,
+            unlisted_names=self._unlisted.asked_for(unlinked),
             domains=[domain for domain, noun in self._nouns.items() if noun.search(unlinked)],
             requests=requests,
             invalid=[InvalidValue(SlotType.DAY, words) for words in utterance.invalid_dates],

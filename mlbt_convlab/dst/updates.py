@@ -75,7 +75,8 @@ def _note_slots(state: DialogueState, turn: Understanding, belief: Belief, acts:
 
 def _wants_another(state: DialogueState, turn: Understanding) -> bool:
     is_asked = turn.has(Intent.ANOTHER) if Intent.ANOTHER in turn.intents else _WANTS_ANOTHER.search(turn.text)
-    return bool(is_asked) and state.of(state.domain).named and not turn.entities
+    is_checking = turn.requests and turn.probability(Intent.CHECK) >= LIKELY and not _WANTS_ANOTHER.search(turn.text)
+    return bool(is_asked) and not is_checking and state.of(state.domain).named and not turn.entities
 
 
 def _follow_constraints(own: DomainState, turn: Understanding, domain: str) -> None:

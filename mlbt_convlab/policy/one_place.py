@@ -43,7 +43,9 @@ def introduce(decision: Decision) -> None:
     state, context = decision.state, decision.context(decision.state.domain)
     result, table = context.result, decision.database.tables.get(context.domain, [])
     is_one_place = has_parts(context) or (len(table) == 1 and not context.askable)
-    is_wanted = context.state.changed or state.domain != state.previous_domain or decision.turn.has(Intent.SEARCH)
+    is_raised = context.domain in decision.turn.domains or any(act.domain == context.domain for act in state.user_acts)
+    is_new = is_raised and state.domain != state.previous_domain and not decision.turn.has(Intent.HELP)
+    is_wanted = context.state.changed or is_new or decision.turn.has(Intent.SEARCH)
     if not (is_one_place and is_wanted) or result.row is None or context.domain in decision.script.settled:
         return
     contacts = [

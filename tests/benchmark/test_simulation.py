@@ -162,7 +162,7 @@ def test_the_older_goal_model_serves_when_there_is_no_data(mlbt, tmp_path):
         ({"replay": 1, "seed": 0}, "--seed has no effect with --replay"),
         ({"replay": 1, "resume": True, "transcripts": "t"}, "--resume has no effect with --replay"),
         ({"dialogues": 0}, "--dialogues"),
-        ({"workers": 1.5}, "--workers"),
+        ({"workers": 1.5}, "workers must be int"),
         ({"turn_timeout": float("nan")}, "--turn-timeout"),
         ({"transcripts": "same", "report": "same"}, "two outputs"),
         ({"report": "."}, "folder"),

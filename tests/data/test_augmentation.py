@@ -144,7 +144,7 @@ def test_every_written_line_has_known_labels_domains_and_placeholders(written, s
     schema = spec.schema
     slots = set().union(*schema.slots.values())
     held_out = read_written_turns(HELD_OUT_FILES)
-    assert (len(TRAINING_FILES), len(HELD_OUT_FILES)) == (13, 1)
+    assert (len(TRAINING_FILES), len(HELD_OUT_FILES)) == (26, 1)
     assert not {path.name for path in TRAINING_FILES} & {path.name for path in HELD_OUT_FILES}
     for turns in (written, held_out):
         assert set().union(*(turn.intents for turn in turns)) == set(Intent)
@@ -177,15 +177,19 @@ def test_a_written_turns_spans_cover_its_values_and_only_wishes_enter_the_state(
     changes = 0
     for placement in placer.placements(len(written), random):
         sample = placer.sample(placement, random)
-        placeholders, text = placement.turn.placeholders, sample.seen.user
-        assert [span.role for span in sample.roles] == [placeholder.role for placeholder in placeholders]
+        text = sample.seen.user
+        # A remark in passing may be joined to the turn.
+        placeholders = [one for one in placement.turn.placeholders if one.role is not ValueRole.ASIDE]
+        spans = [span for span in sample.roles if span.role is not ValueRole.ASIDE]
+        assert [span.role for span in spans] == [placeholder.role for placeholder in placeholders]
+        assert len(sample.roles) >= len(placement.turn.placeholders)
         assert all(sample.intents[intent] for intent in placement.turn.intents), placement.turn
         wished = set()
-        for placeholder, span in zip(placeholders, sample.roles, strict=True):
+        for placeholder, span in zip(placeholders, spans, strict=True):
             words = text[span.start : span.end]
             assert words == words.strip() != "", placement.turn
             if span.role not in NOT_WISHES:
-                wished |= {words, placeholder.value}
+                wished |= {words, placeholder.value, str(NUMBER_WORDS.get(words))}
         for pair in changed_pairs(sample.seen.state, sample.state):
             if value := sample.state.get(pair):
                 short = spec.schema.lexicon.without_ending(value)
