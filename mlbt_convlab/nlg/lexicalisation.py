@@ -58,6 +58,11 @@ def article(word: str) -> str:
     return "an" if _VOWEL_SOUND.match(word) else "a"
 
 
+def is_countable(kind: str) -> bool:
+    """Whether one entity can be called by `kind`: "a museum", but not "an architecture"."""
+    return not kind.lower().endswith(("ture", "ment", "sports"))
+
+
 def plural(noun: str) -> str:
     """The regular plural of `noun`."""
     if noun.endswith("s"):
@@ -86,11 +91,19 @@ def _without_part_of_town(sentence: Sequence[str], context: DomainContext) -> li
     return _PART_OF_TOWN.sub(shortened, "\n".join(sentence)).split("\n")
 
 
+def _ends_bare_kind(pieces: Sequence[_Piece], word: str) -> bool:
+    """Whether `word` follows "an architecture", which lacks a noun."""
+    is_after_kind = len(pieces) > 1 and pieces[-2].text in ("a", "an") and pieces[-1].is_value
+    return is_after_kind and not is_countable(pieces[-1].text) and word in (".", ",", "in", "located", "and", "on")
+
+
 def _pieces(sentence: Sequence[str], context: DomainContext, parser: ActParser) -> list[_Piece]:
     pieces: list[_Piece] = []
     for word in _without_part_of_town(sentence, context):
         if act := placeholder_act(word):
             pieces.append(_Piece(display(context.schema.slot(act.slot), context.values[act]), is_value=True))
+        elif _ends_bare_kind(pieces, word):
+            pieces += [_Piece(context.domain), _Piece(word)]
         elif word == PLURAL:
             pieces[-1:] = [_Piece(plural(piece.text), piece.is_value) for piece in pieces[-1:]]
         elif word == context.domain and not parser.is_general(sentence):

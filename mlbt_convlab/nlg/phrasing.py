@@ -15,7 +15,7 @@ from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, CHOICE, NAME, SlotRole, SlotType
 from mlbt_convlab.dialogue.tables import Row
 from mlbt_convlab.dialogue.templates import split_words
-from mlbt_convlab.nlg.lexicalisation import article, display, plural, takes_article
+from mlbt_convlab.nlg.lexicalisation import article, display, is_countable, plural, takes_article
 from mlbt_convlab.policy.script import Say, ScriptedAct
 
 _DEFAULT = "default"
@@ -110,12 +110,13 @@ class _Fields:
         return _words("the ") + self._value(slot, row[slot]) + _words("" if has_noun else f" {slot}")
 
     def _with_value(self, wording: str, slot: str, value: str) -> Phrase:
+        noun = "" if is_countable(value) else f" {self._act.domain}"
         fields = {
             "entity": self.entity,
             "slot": lambda: _noun(slot),
             "value": lambda: self._value(slot, value),
             "the_value": lambda: _words("the " if takes_article(value) else "") + self._value(slot, value),
-            "a_value": lambda: _words(f"{article(value)} ") + self._value(slot, value),
+            "a_value": lambda: _words(f"{article(value)} ") + self._value(slot, value) + _words(noun),
         }
         return _filled(wording, fields)
 

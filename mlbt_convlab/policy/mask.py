@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mlbt_convlab.dialogue import acts
 from mlbt_convlab.dialogue.acts import ActType, SystemAct
+from mlbt_convlab.dialogue.belief import DONTCARE
 from mlbt_convlab.dialogue.schema import CHOICE, SlotRole, SlotType
 from mlbt_convlab.policy.context import DomainContext
 
@@ -59,14 +60,20 @@ def action_mask(context: DomainContext) -> ActionMask:
 def without_bookings(mask: ActionMask) -> ActionMask:
     """`mask` for a reply to a user. The booking flow makes and confirms bookings, so the network may claim none.
 
-    A fact then always comes with its entity's name, so that the user can see whose it is.
+    A fact then always comes with its entity's name, so that the user can see whose it is. A fact that the user
+    does not care about comes only if they ask for it.
     """
     claims = {
         acts.BOOKED,
         *mask.context.receipt,
         *map(acts.inform, mask.context.schema.booking_slots(mask.context.domain)),
     }
-    return ActionMask(mask.context, mask.allowed - claims, mask.required - claims, always_names=True)
+    indifferent = {slot for slot, value in mask.context.belief.items() if value == DONTCARE}
+    needless = set(
+        map(acts.inform, indifferent - {mask.context.name.slot, *mask.context.schema.bounds(mask.context.domain)})
+    )
+    allowed = mask.allowed - claims - (needless - mask.required)
+    return ActionMask(mask.context, allowed, mask.required - claims, always_names=True)
 
 
 def _statements(context: DomainContext) -> set[SystemAct]:
