@@ -116,6 +116,7 @@ slot_specs:
     question_cue: the name
   department:
     type: category
+    value_synonyms: {a&e: emergency department, accident and emergency: emergency department, casualty: emergency department}
     role: identifier
     open: true
   address:
@@ -153,6 +154,7 @@ slot_specs:
     type: category
     open: true
     synonyms: [cuisine, cuisines, food type, type of food]
+    value_synonyms: {curry: indian}
     capitalised: (?!veg|artisan)\w+(an|ese|ish)|french|thai|greek|swiss|welsh
     question_cue: food|cuisine|(type|kind) of restaurant
   type:
@@ -166,6 +168,7 @@ slot_specs:
       swimming pool: swimmingpool
       concert hall: concerthall
       theater: theatre
+      swimming: swimmingpool
     display: {swimmingpool: swimming pool, concerthall: concert hall}
     question_cue: (type|kind|sort)s?
   parking:

@@ -31,9 +31,12 @@ def ground_categories(draft: Draft) -> None:
     for pair, value in draft.new_values(SlotType.CATEGORY).items():
         domain, slot = pair
         spec, column = draft.schema.slot(slot), draft.database.columns.get(domain, {}).get(slot)
-        if draft.evidence(pair, value) or (" " in value and value in draft.turn.text):
+        linked = category_links(draft, domain, ValueRole.WANTED).get(pair)
+        is_unlisted = bool(column and not spec.open and "|" not in value and spec.key(value) not in column.rows)
+        is_spelt = draft.evidence(pair, value) or (" " in value and value in draft.turn.text)
+        if is_spelt and not (is_unlisted and linked):
             continue
-        if linked := category_links(draft, domain, ValueRole.WANTED).get(pair):
+        if linked:
             draft.values[pair] = draft.spell(pair, linked[-1])
         elif column and spec.key(value) not in column.rows and value not in spec.scale and not draft.was_said(value):
             _take_words_as_typed(draft, pair)

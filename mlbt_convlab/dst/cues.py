@@ -69,6 +69,11 @@ def speaks_of_booking(text: str) -> bool:
     return bool(_OF_A_BOOKING.search(text))
 
 
+def points_to_an_offer(text: str) -> bool:
+    """Whether the turn orders "it" or "that one"."""
+    return bool(re.search(r"\b(book|reserve|take) (it|that|this)\b", text))
+
+
 def is_ordered(text: str, start: int) -> bool:
     """Whether what begins at `start` directly follows "book" or "reserve"."""
     return bool(_ORDERED.search(text, 0, start))

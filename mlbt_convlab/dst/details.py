@@ -22,7 +22,13 @@ from mlbt_convlab.dst.parsed_values import (
 )
 from mlbt_convlab.dst.party import described_party, is_alone
 from mlbt_convlab.dst.segments import segments
-from mlbt_convlab.dst.spare_values import doubt_if_unread, drop_borrowed_values, use_differing_value, use_spare_values
+from mlbt_convlab.dst.spare_values import (
+    doubt_if_unread,
+    drop_borrowed_values,
+    use_bare_answer,
+    use_differing_value,
+    use_spare_values,
+)
 from mlbt_convlab.dst.stays import described_stay
 
 _SAME = re.compile(r"\b(same|(entire|whole) (party|group)|that day)\b")
@@ -50,6 +56,7 @@ def ground_details(draft: Draft) -> None:
     is_about_a_journey = bool(draft.turn.requests and draft.schema.bounds(draft.domain))
     if draft.turn.has(*ABOUT_A_BOOKING, Intent.SEARCH) or is_possible_order or is_about_a_journey:
         _add_missed(draft, derived)
+    use_bare_answer(draft)
     _drop_faint_days(draft, derived)
     drop_overtaken_bound(draft)
     doubt_if_unread(draft)

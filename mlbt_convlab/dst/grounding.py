@@ -16,9 +16,10 @@ from mlbt_convlab.dst.entities import ground_entities
 from mlbt_convlab.dst.places import ground_places
 from mlbt_convlab.dst.refinements import add_bounds, add_exclusions
 from mlbt_convlab.dst.retargeting import follow_change_of_booking
+from mlbt_convlab.dst.town import drop_town_name
 
 _YES_OR_NO_QUESTION = re.compile(r"(is|does|has) (?!there)")
-_IS_THERE = re.compile(r"\b(is|are) there (an?|any) (\w+ )?$")
+_IS_THERE = re.compile(r"\b(is|are) there ((an?|any) (\w+ )?|(some|any)where (\w+ ){1,6})$")
 _CHANGE_NOTHING = (Intent.CHAT, Intent.CANCEL, Intent.RECAP, Intent.REPEAT, Intent.HELP, Intent.UNKNOWN)
 
 
@@ -37,6 +38,7 @@ def ground(draft: Draft) -> None:
     follow_change_of_booking(draft)
     follow_corrections(draft)
     _drop_unmeant(draft)
+    drop_town_name(draft)
     ground_categories(draft)
     ground_places(draft)
     ground_entities(draft)

@@ -46,8 +46,12 @@ _ASKS_TO_CHANGE = re.compile(
 _ASKS_WHETHER = re.compile(
     r"(?:^|[.!,] )(?:is|are|do|does|has|have)\b[^.!?]*\b(?:available|availability|vacan\w+|free on|space|room for)\b"
 )
+_ANOTHER_JOURNEY = re.compile(r"\bto (the|an?) (\w+ ){0,3}(later|earlier|next)\b")
 _ACTING = (Intent.CHANGE, Intent.CANCEL, Intent.ORDER, Intent.SEARCH)
-_MY_BOOKINGS = re.compile(r"\b(list|show|tell|what|sum up|summar\w+|remind)\b.*\b(my|our) (bookings|reservations)\b")
+_MY_BOOKINGS = re.compile(
+    r"\b(list|show|tell|what|sum up|summar\w+|remind)\b.*\b(my|our) (bookings|reservations)\b"
+    r"|\b(summary of|recap|sum up) (everything|it all)\b|\bwhat('s| is) (left|still booked)\W*$"
+)
 _ABOUT_THE_TERMS = re.compile(r"\b(if|later|fees?|charg\w+|free|polic\w+|refund\w*|how|when|not)\b|n't")
 _CLOSING = re.compile(
     r"\b(that|this)('s| is| was|'ll be| (will|should|would) be) (all|everything|it)\b(?! right)|have an? \w+ day"
@@ -87,7 +91,8 @@ def _of_a_step(predicted: dict[Intent, float], text: str) -> dict[Intent, float]
     steps = [intent for intent, cue in _STEPS.items() if cue.search(text)]
     if len(steps) != 1:
         return {}
-    return dict.fromkeys(_STEPS, 0.0) | {steps[0]: max(predicted[step] for step in _STEPS)}
+    least = LIKELY if predicted[Intent.CHANGE] >= LIKELY and _ANOTHER_JOURNEY.search(text) else 0.0
+    return dict.fromkeys(_STEPS, 0.0) | {steps[0]: max(least, *(predicted[step] for step in _STEPS))}
 
 
 def _of_a_command(intents: dict[Intent, float], command: Intent, text: str) -> dict[Intent, float]:
@@ -102,7 +107,12 @@ def _of_a_command(intents: dict[Intent, float], command: Intent, text: str) -> d
 def _of_a_plain_request(intents: dict[Intent, float], text: str, has_requests: bool) -> dict[Intent, float]:
     """These wordings mean one thing, whatever the head finds. An action among them is only ever read back."""
     if _MY_BOOKINGS.search(text) and max(intents[Intent.CANCEL], intents[Intent.CHANGE]) < POSSIBLE:
-        return {Intent.RECAP: max(intents[Intent.RECAP], LIKELY), Intent.LIST: 0.0, Intent.ENQUIRE: 0.0}
+        return {
+            Intent.RECAP: max(intents[Intent.RECAP], LIKELY),
+            Intent.LIST: 0.0,
+            Intent.ENQUIRE: 0.0,
+            Intent.ABOUT: 0.0,
+        }
     if _ASKS_TO_CHANGE.search(text) and max(intents[one] for one in _ACTING) < LIKELY:
         return {Intent.CHANGE: LIKELY}
     if _WANTS_A_LIST.search(text) and not has_requests:

@@ -1,11 +1,12 @@
 """The days, times and counts that the user wants and the tracker left unused."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from mlbt_convlab.dialogue.belief import Pair
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import SlotType
-from mlbt_convlab.dialogue.understanding import LIKELY, SURE
+from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE, SURE
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.mentions import overlap
 from mlbt_convlab.dst.parsed_values import PARSED, is_detail, is_taken_as, slot_for, take
@@ -43,6 +44,16 @@ def drop_borrowed_values(segment: Draft) -> None:
     for pair, value in segment.new_values(*PARSED).items():
         if pair in own and not segment.evidence(pair, value):
             segment.revert(pair)
+
+
+def use_bare_answer(draft: Draft) -> None:
+    """A turn that is only a number answers the one count that the agent asked for."""
+    own, mentions = draft.state.domains.get(draft.domain), draft.turn.mentions
+    asked = [slot for slot in own.asked if draft.schema.slot(slot).type is SlotType.NUMBER] if own else []
+    is_bare = len(mentions) == 1 and mentions[0].type is SlotType.NUMBER and len(draft.turn.text.split()) <= 2
+    if is_bare and len(asked) == 1 and mentions[0].slot in ("", asked[0]) and not draft.new_values():
+        take(draft, (draft.domain, asked[0]), replace(mentions[0], role=ValueRole.WANTED))
+        draft.turn.intents[Intent.ORDER] = max(draft.turn.probability(Intent.ORDER), POSSIBLE)
 
 
 def use_differing_value(draft: Draft) -> None:

@@ -15,6 +15,7 @@ _DAY_SPAN = re.compile(
     rf"{_WEEKDAY}.{{0,32}}?(?:\b(?:to|until|till|thru|through|leav\w+|out|depart\w*)\b|-)(?: \w+){{0,3}} ?{_WEEKDAY}"
 )
 _LAST_DAY = re.compile(r"\b(check(ing)?[ -]?out( day| date)?( to| on| is)?|until|till|leave on) (the )?$")
+_ONE_NIGHT = re.compile(rf"\b(?:(?:just|only) (?:for )?{_WEEKDAY} night|{_WEEKDAY} night only)\b")
 _WEEKS = re.compile(
     rf"(?P<lasting>for )?{AMOUNT} (?:whole |full )?(?:weeks?|(?P<fortnight>fortnight))\b"
     r"(?(lasting)|(?! (?:from|on|ago|later)))"
@@ -38,6 +39,8 @@ def described_stay(draft: Draft) -> dict[Pair, str]:
     found = {}
     if len(days) == 2 and _DAY_SPAN.search(turn.text) and not turn.has(Intent.CHANGE):
         found = {first_day: days[0].value, nights: _nights_between(days[0].value, days[1].value)}
+    if len(days) == 1 and nights not in draft.values and _ONE_NIGHT.search(turn.text):
+        found[nights] = "1"
     if weeks := _WEEKS.search(turn.text):
         found[nights] = str(amount_of(weeks["amount"]) * (14 if weeks["fortnight"] else 7))
     if any(mention.slot == nights[1] for mention in turn.mentions):

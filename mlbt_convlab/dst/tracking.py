@@ -71,7 +71,8 @@ class StateTracker:
         values = held_values(spec.vocabulary.values, database) if is_elsewhere else spec.vocabulary.values
         self._is_word = spec.encoder.is_word
         self._speller = Speller(spec.schema, values, self._is_known)
-        self._unlisted = UnlistedNames(spec.schema.lexicon, spec.tokenizer.get_vocab(), self._is_known)
+        words = [*spec.tokenizer.get_vocab(), *spec.vocabulary.words]
+        self._unlisted = UnlistedNames(spec.schema.lexicon, words, self._is_known)
         self._nouns = {domain: spec.schema.domain_noun(domain) for domain in spec.schema.domains}
 
     def _is_known(self, word: str) -> bool:

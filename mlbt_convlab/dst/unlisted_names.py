@@ -25,7 +25,7 @@ class UnlistedNames:
     def __init__(self, lexicon: Lexicon, words: Iterable[str], is_known: Callable[[str], bool]) -> None:
         """`words` are the English ones, and `is_known` accepts those and the words of the tables."""
         self._words, self._is_known = [word for word in words if word.isalpha()], is_known
-        further_word = rf"(?:{lexicon.ending_pattern}\b| (?!{_NO_NAME_WORD})[a-z]+)"
+        further_word = rf"(?:{lexicon.ending_pattern}\b| (?!{_NO_NAME_WORD})[a-z]+\b)"
         name = rf"(?P<name>(?P<first>[a-z]{{{_SHORTEST_WORD},}})\b{further_word}{{0,3}})"
         self._by_user = re.compile(rf"\b{_USERS_CUE} (?:the )?(?={name})")
         self._by_system = re.compile(rf"(?:^|[.!?,] |\b{_SYSTEMS_CUE} )(?:the )?(?={name})")

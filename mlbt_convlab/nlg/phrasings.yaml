@@ -23,7 +23,8 @@ acts:
   read back change: "Just to check: shall I change your booking to {booking}?"
   read back cancel: "Just to check: shall I cancel your booking of {booking}?"
   which to cancel: Which of them shall I cancel?
-  to cancel: I will also cancel {booking} if you say yes.
+  to cancel: You have a booking of {booking}.
+  read back cancel all: "Just to check: shall I cancel each of these?"
   ask: "{questions}"
   ask change: What would you like to change?
   no availability: I cannot see what is available without trying to book.
@@ -129,6 +130,7 @@ details:
   book people: for {value} people
   book stay: for {value} nights
   book day: on {value}
+  hotel book day: starting on {value}
   book time: at {value}
   default: with the {slot} {value}
 singular_details:

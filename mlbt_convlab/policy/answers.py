@@ -15,6 +15,7 @@ from mlbt_convlab.policy.ordering import ask_for
 from mlbt_convlab.policy.query import open_bound
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
+_TOTAL = re.compile(r"\b(total (price|cost|fare)|the total\W*$|altogether|in all|in total|come to|for both|per person)")
 _NEGATIVE_QUESTION = re.compile(r"n't|\b(no|not|without|or|least|most|more|less)\b")
 
 
@@ -113,6 +114,8 @@ def _is_routine(decision: Decision, context: DomainContext, subjects: list[Menti
     is_plain = all(slot in result.entity and slot not in schema.amenities for slot in slots)
     is_learned = all((context.domain, slot) in schema.request_pairs for slot in slots)
     has_twist = turn.entities or turn.has(Intent.CHECK, Intent.UNKNOWN, Intent.ENQUIRE) or len(subjects) > 1
+    # The scripted wording of a price says what it is for, where the generator's could pass for a total.
+    has_twist = has_twist or bool(_TOTAL.search(turn.text))
     is_scripted = context.domain in decision.script.settled or decision.script.question
     return is_plain and is_learned and not has_twist and not is_scripted
 

@@ -14,8 +14,9 @@ from mlbt_convlab.policy.script import Decision, Say
 
 _AS_WELL = re.compile(r"day (too|also|as well)\b")
 _TO_THAT = re.compile(
-    r"\b(to|take|have|for) (that|this)( one| \w+)?( instead| then| please)*\W*$|\b(that|this) one instead\b"
+    r"\b(to|take|have|for) (that|this)( one| \w+)?( instead| then| please)*([,.!]|\W*$)|\b(that|this) one instead\b"
 )
+_SWITCH = re.compile(r"\b(switch|swap|move) (me|us|it|(my|our|the) \w+) to\b")
 _ADDITIONAL = re.compile(r"\b(too|also|as well|another|second|additional|separate)\b")
 
 
@@ -37,7 +38,8 @@ def is_change(decision: Decision, context: DomainContext, booking: Booking) -> b
     is_another_day = any(context.schema.slot(slot).type is SlotType.DAY for slot in context.state.changed)
     if is_another_day and _AS_WELL.search(turn.text):
         return False
-    if turn.has(Intent.CHANGE) and turn.probability(Intent.CHANGE) >= turn.probability(Intent.ORDER):
+    is_likelier = turn.probability(Intent.CHANGE) >= turn.probability(Intent.ORDER)
+    if (turn.has(Intent.CHANGE) and is_likelier) or _SWITCH.search(turn.text):
         return True
     if context.state.changing and (given or is_searching(context)):
         return True

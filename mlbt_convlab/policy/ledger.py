@@ -120,7 +120,10 @@ def read_back(decision: Decision, proposal: Proposal) -> None:
         if proposal.row is not None:
             decision.state.of(proposal.domain).name(proposal.row)
         return
-    *others, last = (decision.state.bookings[place] for place in proposal.cancels)
-    for booking in others:
+    bookings = [decision.state.bookings[place] for place in proposal.cancels]
+    if len(bookings) == 1:
+        decision.ask(about(Say.READ_BACK_CANCEL, bookings[0]))
+        return
+    for booking in bookings:
         decision.say(about(Say.TO_CANCEL, booking))
-    decision.ask(about(Say.READ_BACK_CANCEL, last))
+    decision.ask(ScriptedAct(Say.READ_BACK_CANCEL_ALL))

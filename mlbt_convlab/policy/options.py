@@ -19,6 +19,7 @@ _LIST_LENGTH = 5
 _SAME_WORDS = 85
 _THE_OTHER = re.compile(r"\bthe other\b(?! (ones|\w+s)\b)")
 _THE_REST = re.compile(r"\bthe (rest|others|(other|remaining) (ones|\d+|two|three|four|five))\b")
+_THE_CHEAPER = re.compile(r"\b(book|reserve|take|with|for|have) the cheaper\b")
 _CHEAPER = re.compile(r"\b(a|any\w*|something|somewhere) (\w+ ){0,2}cheaper\b")
 _PLACES = {
     r"first|1st|former|top|(?:number|option) (?:1|one)": 0,
@@ -66,14 +67,22 @@ def follow_choice(decision: Decision) -> None:
     state, turn = decision.state, decision.turn
     context = decision.context(state.domain)
     _carry_ranking(turn, context)
-    if picked := _picked(decision, context):
+    picked = _picked(decision, context)
+    is_settled = context.result.row is None or decision.script.question is not None
+    if picked:
         _choose(decision, picked)
-    elif turn.entities or turn.unknown_name or context.result.row is None or turn.has(Intent.CANCEL, Intent.RECAP):
-        return
-    elif context.schema.slots_with_role(context.domain, SlotRole.START) and turn.has(*_BY_TIME, Intent.ANOTHER):
+    elif not (turn.entities or turn.unknown_name or is_settled or turn.has(Intent.CANCEL, Intent.RECAP)):
+        _choose_among_matches(decision, context)
+
+
+def _choose_among_matches(decision: Decision, context: DomainContext) -> None:
+    turn = decision.turn
+    if context.schema.slots_with_role(context.domain, SlotRole.START) and turn.has(*_BY_TIME, Intent.ANOTHER):
         _choose_by_time(decision, context)
-    elif (is_cheaper := _wants_cheaper(decision, context)) or turn.has(Intent.CHEAPEST):
-        (_choose_cheaper if is_cheaper else _choose_cheapest)(decision, context)
+    elif _wants_cheaper(decision, context):
+        _choose_cheaper(decision, context)
+    elif turn.has(Intent.CHEAPEST):
+        _choose_cheapest(decision, context)
     elif _calls_for_a_list(decision, context):
         _list(decision, context)
     elif turn.has(Intent.ANOTHER) and context.result.row in context.state.rejected and not turn.constraints:
@@ -123,12 +132,26 @@ def _picked(decision: Decision, context: DomainContext) -> Mention | None:
     others = [entity for entity in options if entity.row != decision.state.of(entity.domain).focus]
     if len(options) == 2 and len(others) == 1 and _THE_OTHER.search(turn.text) and not turn.entities:
         return others[0]
+    if len(options) > 1 and not turn.entities and _THE_CHEAPER.search(turn.text) and not turn.has(Intent.COMPARE):
+        return _cheapest_of(decision, options)
     if turn.entities or not options or not turn.has(Intent.PICK):
         return None
     places = [place for cue, place in _PLACES.items() if re.search(rf"\b(?:{cue})\b", turn.text)]
     if turn.text.strip(".!").isdecimal():
         places = [int(turn.text.strip(".!")) - 1]
     return options[places[0]] if len(places) == 1 and places[0] < len(options) else None
+
+
+def _cheapest_of(decision: Decision, options: list[Mention]) -> Mention | None:
+    """If no one of `options` costs least, the user is asked which they mean."""
+    database, domain = decision.database, options[0].domain
+    slot = price_slot(database, domain)
+    prices = [database.magnitudes(domain, slot)[entity.row] if slot else None for entity in options]
+    known = [price for price in prices if price is not None]
+    if len(known) == len(options) and known.count(min(known)) == 1:
+        return options[known.index(min(known))]
+    offer_choice(decision, options)
+    return None
 
 
 def _matches(decision: Decision, context: DomainContext, without: Sequence[str] = ()) -> list[int]:

@@ -5,7 +5,7 @@ from mlbt_convlab.dialogue.bookings import Proposal, detail_slots
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import CHOICE, NAME
 from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE, SURE
-from mlbt_convlab.dst.cues import is_indifferent, leaves_choice, speaks_of_booking
+from mlbt_convlab.dst.cues import is_indifferent, leaves_choice, points_to_an_offer, speaks_of_booking
 from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
@@ -146,6 +146,8 @@ def _book_or_read_back(decision: Decision, context: DomainContext, is_sure: bool
     searched = [] if is_named_venue else context.result.constrained_slots
     in_doubt = set(context.state.doubtful) & {*context.details, *searched, NAME}
     is_assumed = bool(context.result.unstated) and not context.result.named
+    # "Book it" means what was offered, and a turn that also changes the search ends at something else.
+    is_assumed |= is_searching(context) and context.state.ever_named and points_to_an_offer(decision.turn.text)
     differing = _off_the_search(context)
     if differing and proposal.row is not None:
         decision.say(ScriptedAct(Say.FACTS, context.domain, rows=(proposal.row,), slots=tuple(differing)))

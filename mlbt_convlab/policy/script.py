@@ -33,6 +33,7 @@ class Say(StrEnum):
     READ_BACK = "read back"
     READ_BACK_CHANGE = "read back change"
     READ_BACK_CANCEL = "read back cancel"
+    READ_BACK_CANCEL_ALL = "read back cancel all"
     WHICH_TO_CANCEL = "which to cancel"
     TO_CANCEL = "to cancel"
     ASK = "ask"
