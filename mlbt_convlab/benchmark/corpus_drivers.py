@@ -112,6 +112,10 @@ class AgentDriver:
         self._follower = SystemFollower(tracker.engine.database) if isinstance(tracker, MLBTTracker) else None
         self._has_replied = False
         self.notes: set[str] = set()
+        if isinstance(tracker, RuleDST) and getattr(agent, "nlu", True) is None:
+            raise MLBTError(
+                "A corpus gives text, and this pipeline's RuleDST reads acts; give it an NLU, such as MLBTNLU"
+            )
 
     @property
     def _state(self) -> Any:

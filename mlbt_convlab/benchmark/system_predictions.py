@@ -4,6 +4,7 @@ import logging
 import os
 import random
 import sys
+import traceback
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -71,7 +72,9 @@ def _failing_at(place: str) -> Iterator[None]:
     except MLBTError as error:
         raise MLBTError(f"{place}: {error}") from error
     except (Exception, SystemExit) as error:
-        raise MLBTError(f"{place}: it raised {type(error).__name__}: {error}") from error
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{Path(frame.filename).name}, line {frame.lineno}"
+        raise MLBTError(f"{place}: it raised {type(error).__name__}: {error} ({where})") from error
 
 
 class SystemPredictions:
@@ -147,6 +150,9 @@ class SystemPredictions:
     def check(self, predicted: Sequence[PredictedDialogue], coverage: Coverage) -> list[str]:
         """Notes on how it was run. Names that the dataset lacks are noted too, since refusing would lose the run."""
         notes = self._notes + stateless_note(predicted)
+        states = [turn.state for one in predicted for turn in one.turns if turn.state is not None]
+        if states and not any(states):
+            notes.append("Every state was empty. A state is read from the key `belief_state`.")
         return notes + check_names(predicted, self.name, strict=False) + settle_nones(predicted)
 
     def attention_maps(self, split: Split) -> list[TurnMaps]:

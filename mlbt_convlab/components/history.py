@@ -61,6 +61,11 @@ def _entry(history: Sequence[Any], at: int) -> Entry:
     return Entry(item[0], item[1])
 
 
+def is_entry(item: object) -> bool:
+    """Whether `item` is one `[speaker, turn]`."""
+    return isinstance(item, list | tuple) and len(item) == 2 and item[0] in ("user", "usr", *_SYSTEM)
+
+
 def system_text(said: Any) -> str:
     """A system turn as text, whether it was text, acts or ConvLab's opening "null"."""
     if isinstance(said, list | tuple):

@@ -57,6 +57,8 @@ def load_engine(
         tables: By domain, a file or a list of rows that replaces the model's table.
         domains: The domains to offer; None for all of the model's.
     """
+    if not isinstance(tables, Mapping | None):
+        raise MLBTError(f"tables must be a dictionary from domains to files or rows, not {type(tables).__name__}")
     folder = (BUNDLED if model is None else Path(model).expanduser()).resolve()
     written = (folder / WEIGHTS).stat().st_mtime if (folder / WEIGHTS).is_file() else None
     with _loading:

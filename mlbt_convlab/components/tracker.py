@@ -7,6 +7,7 @@ from convlab.dst import DST
 
 from mlbt_convlab.components import conversation
 from mlbt_convlab.components.conversation import State
+from mlbt_convlab.components.history import is_entry
 from mlbt_convlab.components.loading import EngineUser, ModelPath
 from mlbt_convlab.dialogue.tables import TableSource
 from mlbt_convlab.dialogue.text import check_turn
@@ -69,6 +70,8 @@ class MLBTTracker(EngineUser, DST):
         if isinstance(histories, str | Mapping) or not isinstance(histories, Iterable):
             raise TurnError(f"The histories must be a list of dialogues, not {type(histories).__name__}")
         listed, tracked = list(histories), []
+        if any(map(is_entry, listed)):
+            raise TurnError("The histories must be a list of dialogues, not one dialogue's turns")
         for start in range(0, len(listed), _BATCH_SIZE):
             tracked += conversation.track_batch(self.engine, listed[start : start + _BATCH_SIZE])
         return tracked

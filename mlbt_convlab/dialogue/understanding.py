@@ -74,11 +74,13 @@ class Understanding:
         wavers: Whether it has a word of hesitation or retraction. Then no intent is sure, whatever the head says.
         mentions: The values in the turn.
         proper_names: The runs of words that the user capitalised as a name.
+        capitalised_place: The capitalised words that follow "in".
         unlisted_names: The runs of words that it introduces as a name, and that begin with no known word.
         domains: The domains that it calls by a noun.
         entities: The entities that it names and is about.
         candidates: The entities that a name in it could equally mean.
         unknown_name: A name in it that is in no table.
+        unknown_place: A place that it searches in, and that is in no table.
         unoffered_domain: A domain that it wants, and that is not on offer.
         requests: The slots that it asks about, in its domain.
         constraints: By domain, its exclusions, and its bounds that differ from their slot's usual meaning.
@@ -93,11 +95,13 @@ class Understanding:
     wavers: bool = False
     mentions: list[ValueMention] = field(default_factory=list)
     proper_names: list[str] = field(default_factory=list)
+    capitalised_place: str = ""
     unlisted_names: list[str] = field(default_factory=list)
     domains: list[str] = field(default_factory=list)
     entities: list[Mention] = field(default_factory=list)
     candidates: list[Mention] = field(default_factory=list)
     unknown_name: str = ""
+    unknown_place: str = ""
     unoffered_domain: str = ""
     requests: list[str] = field(default_factory=list)
     constraints: dict[str, list[Constraint]] = field(default_factory=dict)

@@ -2,10 +2,12 @@
 
 import re
 
-from mlbt_convlab.dialogue.belief import spelling_key
+from mlbt_convlab.dialogue.belief import Pair, spelling_key
 from mlbt_convlab.dialogue.constraints import Constraint, Operator
 from mlbt_convlab.dialogue.extra_columns import DETAILS
 from mlbt_convlab.dialogue.intents import Intent
+from mlbt_convlab.dialogue.schema import SlotType
+from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE
 from mlbt_convlab.dst.draft import Draft
 
 _FILLERS = {DETAILS, *"a an the of is has have per for and allowed available accepted friendly welcome info".split()}
@@ -21,13 +23,19 @@ def _stems(text: str) -> set[str]:
 
 def follow_extra_columns(draft: Draft) -> None:
     """A column that the turn names narrows a search, or else takes its place among the turn's requests."""
-    turn, columns = draft.turn, _named_columns(draft)
-    is_search = turn.has(Intent.SEARCH) and not turn.entities
+    turn, own_state = draft.turn, draft.state.domains.get(draft.domain)
+    columns = list(dict.fromkeys(_named_columns(draft) + _columns_of_values(draft)))
+    least = LIKELY if own_state and own_state.named else POSSIBLE
+    is_search = turn.probability(Intent.SEARCH, Intent.LIST) >= least and not turn.entities
+    if columns:
+        _drop_words_of(draft, columns)
     asked = [column for column in columns if not (is_search and _narrow_by(draft, column))]
     is_a_question = "?" in turn.text or turn.requests or not turn.has(Intent.ORDER, Intent.SEARCH, Intent.CANCEL)
     asked = asked if is_a_question else []
     if asked or (columns and is_search):
         turn.intents |= dict.fromkeys([Intent.UNKNOWN, Intent.CHAT, Intent.ABOUT, Intent.HELP], 0.0)
+    if is_search and len(asked) < len(columns):
+        turn.intents[Intent.SEARCH] = 1.0
     if asked:
         own = draft.database.columns[draft.domain]
         named = _stems(" ".join(asked))
@@ -36,6 +44,32 @@ def follow_extra_columns(draft: Draft) -> None:
         turn.requests = list(dict.fromkeys(kept + asked))
     elif _asks_a_price(draft) and _OF_A_NIGHT.search(turn.text):
         turn.requests += [one for one in draft.database.extra_columns(draft.domain) if _is_a_plain_price(draft, one)]
+
+
+def _unlisted_values(draft: Draft) -> dict[Pair, str]:
+    """The new categories that their own column lacks."""
+    columns, unlisted = draft.database.columns.get(draft.domain, {}), {}
+    for (domain, slot), value in draft.new_values(SlotType.CATEGORY).items():
+        if domain == draft.domain and slot in columns and draft.schema.slot(slot).key(value) not in columns[slot].rows:
+            unlisted[domain, slot] = value
+    return unlisted
+
+
+def _columns_of_values(draft: Draft) -> list[str]:
+    """The extra columns that hold what the tracker took for a category, as in "a casual restaurant"."""
+    keys, columns = (
+        set(map(spelling_key, _unlisted_values(draft).values())),
+        draft.database.columns.get(draft.domain, {}),
+    )
+    return [one for one in draft.database.extra_columns(draft.domain) if keys & columns[one].rows.keys()]
+
+
+def _drop_words_of(draft: Draft, columns: list[str]) -> None:
+    """A word of an extra column's name, or one of its values, is no value of a slot."""
+    for pair, value in _unlisted_values(draft).items():
+        held = [draft.database.columns[draft.domain][column].rows for column in columns]
+        if _stems(value) <= _stems(" ".join(columns)) or any(spelling_key(value) in rows for rows in held):
+            draft.revert(pair)
 
 
 def _asks_a_price(draft: Draft) -> bool:

@@ -16,7 +16,7 @@ from mlbt_convlab.dst.entities import ground_entities
 from mlbt_convlab.dst.places import ground_places
 from mlbt_convlab.dst.refinements import add_bounds, add_exclusions
 from mlbt_convlab.dst.retargeting import follow_change_of_booking
-from mlbt_convlab.dst.town import drop_town_name
+from mlbt_convlab.dst.town import drop_town_name, note_unknown_place
 
 _YES_OR_NO_QUESTION = re.compile(r"(is|does|has) (?!there)")
 _IS_THERE = re.compile(r"\b(is|are) there ((an?|any) (\w+ )?|(some|any)where (\w+ ){1,6})$")
@@ -45,6 +45,7 @@ def ground(draft: Draft) -> None:
     ground_details(draft)
     add_exclusions(draft)
     add_bounds(draft)
+    note_unknown_place(draft)
     _note_stated(draft)
 
 

@@ -28,8 +28,10 @@ _ABOUT_AN_ENTITY = (Intent.ABOUT, Intent.ORDER, Intent.CHECK, Intent.ENQUIRE, In
 def is_no_name(draft: Draft, words: str) -> bool:
     """Such as "just me" or "that gallery". No table has them, and they are the user's own words."""
     is_linked = any(mention.targets and mention.value in words for mention in draft.turn.mentions)
-    is_a_noun = " " not in words and re.search(rf"\b(that|this|which|an?( \w+)?) {re.escape(words)}\b", draft.turn.text)
-    is_a_noun = is_a_noun and any(words in name.split() for name in draft.state.offered.values())
+    has_determiner = " " not in words and re.search(
+        rf"\b(that|this|which|an?( \w+)?) {re.escape(words)}\b", draft.turn.text
+    )
+    is_a_noun = has_determiner and any(words in name.split() for name in draft.state.offered.values())
     return bool(_PERSONAL.match(words) or is_a_noun) and not is_linked and words in draft.turn.text
 
 

@@ -50,8 +50,8 @@ def _counts_the_party(draft: Draft, mention: ValueMention, slot: str) -> bool:
         mention.role is ValueRole.WANTED and mention.confidence >= SURE and not _HOUR_CUE.search(text, 0, mention.start)
     )
     has_cue = _BEFORE_A_PARTY.search(text, 0, mention.start) or (is_sure and _PLURAL_NOUN.match(text, mention.end))
-    has_cue = has_cue or _can_only_count(draft, mention)
-    return bool(has_cue) and not mention.slot and not is_counted and draft.schema.slot(slot).counts_people
+    is_a_count = bool(has_cue) or _can_only_count(draft, mention)
+    return is_a_count and not mention.slot and not is_counted and draft.schema.slot(slot).counts_people
 
 
 def _can_only_count(draft: Draft, mention: ValueMention) -> bool:

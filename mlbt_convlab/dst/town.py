@@ -1,8 +1,9 @@
-"""The town's own name. The tracker knows only the corpus's, and takes any other for a venue, an area or a station."""
+"""Places after "in". The tracker knows only the corpus's town, and takes any other for a venue or a station."""
 
 import re
 
 from mlbt_convlab.dialogue.belief import Pair
+from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import NAME, SlotType
 from mlbt_convlab.dialogue.understanding import ValueMention
 from mlbt_convlab.dst.draft import Draft
@@ -18,6 +19,17 @@ def drop_town_name(draft: Draft) -> None:
         if evidence and all(_is_the_town(draft, pair, mention) for mention in evidence):
             draft.revert(pair)
             draft.turn.mentions = [one for one in draft.turn.mentions if one not in evidence]
+
+
+def note_unknown_place(draft: Draft) -> None:
+    """A search "in Chelsea" that no slot took up must not pass as if it had been limited to Chelsea."""
+    turn, place = draft.turn, draft.turn.capitalised_place
+    is_used = any(place in value for value in draft.values.values()) or any(
+        place in one.value for one in turn.mentions if one.targets
+    )
+    is_searched = NAME in draft.schema.tracked.get(draft.domain, ()) and turn.has(Intent.SEARCH)
+    if place and is_searched and not is_used and place not in draft.schema.lexicon.proper_nouns:
+        turn.unknown_place = place
 
 
 def _is_the_town(draft: Draft, pair: Pair, mention: ValueMention) -> bool:

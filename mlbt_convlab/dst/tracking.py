@@ -143,6 +143,7 @@ class StateTracker:
             wavers=wavers(unlinked),
             mentions=self._finder.find(utterance, links, prediction.roles),
             proper_names=utterance.proper_names,
+            capitalised_place=self._speller.correct(utterance.place),
             unlisted_names=self._unlisted.asked_for(unlinked),
             domains=[domain for domain, noun in self._nouns.items() if noun.search(unlinked)],
             requests=requests,
@@ -180,7 +181,8 @@ class StateTracker:
         stay_at_one_place(draft)
         keep_to_offered_domains(draft)
         ground(draft)
-        acts = self._informs(draft, prediction) + ground_requests(draft, prediction)
+        requests = ground_requests(draft, prediction)
+        acts = self._informs(draft, prediction) + requests
         return StateUpdate(
             belief=nested(draft.values),
             supports=supports_after(draft, prediction),

@@ -51,7 +51,8 @@ def add_user_turn(
     state.belief, state.user_acts, state.turn = belief, acts, turn
     state.previous_domain, state.domain = state.domain, domain
     refused = state.of(domain).focus if domain and _wants_another(state, turn) else None
-    for name, own in state.domains.items():
+    for name in dict.fromkeys([*state.domains, *turn.constraints]):
+        own = state.of(name)
         _follow_constraints(own, turn, name)
         _follow_search(own, schema, has_new_constraints=name in turn.constraints)
     if domain:

@@ -43,6 +43,7 @@ acts:
   dont know: I'm sorry, I don't have that information.
   dont know of: I'm sorry, I don't have that information about {entities}.
   unchecked: I have no information on the {slots} of any {domain}, so I cannot check that.
+  unknown place: I have no area called {name}, so I have not limited the search to it.
   none without: I'm sorry, there is no {domain} like that without {slots}. Would one with {slots} be all right?
   nothing to book: I'm sorry, there is no {domain} that meets your criteria. Would you like to try something else?
   not found: I'm sorry, I could not find {name}.

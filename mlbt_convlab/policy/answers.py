@@ -15,7 +15,7 @@ from mlbt_convlab.policy.ordering import ask_for
 from mlbt_convlab.policy.query import open_bound
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
-_TOTAL = re.compile(r"\b(total (price|cost|fare)|the total\W*$|altogether|in all|in total|come to|for both|per person)")
+_TOTAL = re.compile(r"\b(total\b(?! travel| dur| time)|altogether|in all|come to|for both|per person)")
 _NEGATIVE_QUESTION = re.compile(r"n't|\b(no|not|without|or|least|most|more|less)\b")
 
 

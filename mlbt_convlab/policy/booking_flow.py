@@ -2,7 +2,7 @@
 
 from mlbt_convlab.dialogue.bookings import BookingStatus, Proposal, is_valid
 from mlbt_convlab.dialogue.intents import Intent
-from mlbt_convlab.dialogue.schema import SlotType
+from mlbt_convlab.dialogue.schema import NAME, SlotType
 from mlbt_convlab.dialogue.understanding import POSSIBLE, SURE
 from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.cancelling import follow_cancellation, is_partial
@@ -88,10 +88,24 @@ def _is_yes(decision: Decision, context: DomainContext, proposal: Proposal) -> b
     return ((turn.probability(Intent.AGREE) >= _CLEAR_YES and not is_remark) or is_repeated) and not turn.wavers
 
 
+def _names_another_booking(decision: Decision, proposal: Proposal) -> bool:
+    """Whether the turn changes a booking that it names, and that is not the one that was read back."""
+    state, turn = decision.state, decision.turn
+    linked = {target.key for mention in turn.mentions for target in mention.targets if target.slot == NAME}
+    for booking in state.standing() if turn.has(Intent.CHANGE) and not proposal.cancels else ():
+        name = "" if booking.row is None else decision.database.tables[booking.domain][booking.row].get(NAME, "")
+        is_read_back = state.place_of(booking) == proposal.replaces or booking.row == proposal.row
+        if decision.schema.slot(NAME).key(name) in linked and not is_read_back:
+            return True
+    return False
+
+
 def _answer_read_back(decision: Decision, proposal: Proposal) -> bool:
     """Act on a yes, a correction or a no. Returns False if the turn is none of them."""
     context, turn = decision.context(proposal.domain), decision.turn
     replaced = None if proposal.replaces is None else decision.state.bookings[proposal.replaces]
+    if _names_another_booking(decision, proposal):
+        return False
     if not proposal.cancels and _is_amended(decision, context, proposal):
         if (
             turn.invalid
@@ -127,6 +141,8 @@ def _drop(decision: Decision, context: DomainContext, proposal: Proposal) -> boo
     own.ordered = own.changing = False
     own.booking_declined = True
     decision.script.statements.append(ScriptedAct(Say.LEFT_ALONE))
+    if turn.has(Intent.CANCEL) and not proposal.cancels:
+        decision.script.statements += [ledger.about(Say.STILL_STANDS, one) for one in decision.state.standing()]
     if not turn.has(Intent.SEARCH, Intent.ANOTHER, Intent.THANKS):
         decision.script.settled.add(decision.state.domain)
     return True

@@ -88,7 +88,7 @@ def _choose_among_matches(decision: Decision, context: DomainContext) -> None:
     elif turn.has(Intent.ANOTHER) and context.result.row in context.state.rejected and not turn.constraints:
         decision.say(ScriptedAct(Say.NO_OTHER, context.domain))
     elif any(context.schema.slot(one.slot).is_bound for one in turn.constraints.get(context.domain, ())):
-        _choose(decision, Mention(context.domain, context.result.row))
+        _choose(decision, Mention(context.domain, context.result.row or 0))
 
 
 def _carry_ranking(turn: Understanding, context: DomainContext) -> None:

@@ -147,7 +147,8 @@ def _book_or_read_back(decision: Decision, context: DomainContext, is_sure: bool
     in_doubt = set(context.state.doubtful) & {*context.details, *searched, NAME}
     is_assumed = bool(context.result.unstated) and not context.result.named
     # "Book it" means what was offered, and a turn that also changes the search ends at something else.
-    is_assumed |= is_searching(context) and context.state.ever_named and points_to_an_offer(decision.turn.text)
+    has_moved = is_searching(context) and context.state.ever_named and context.state.focus != proposal.row
+    is_assumed |= has_moved and points_to_an_offer(decision.turn.text)
     differing = _off_the_search(context)
     if differing and proposal.row is not None:
         decision.say(ScriptedAct(Say.FACTS, context.domain, rows=(proposal.row,), slots=tuple(differing)))

@@ -87,6 +87,8 @@ def _note_unchecked(decision: Decision) -> None:
     slots = tuple(slot for slot in context.result.unchecked if slot in context.state.changed)
     if slots:
         decision.script.statements.insert(0, ScriptedAct(Say.UNCHECKED, context.domain, slots=slots))
+    if decision.turn.unknown_place and not decision.turn.unknown_name:
+        decision.script.statements.insert(0, ScriptedAct(Say.UNKNOWN_PLACE, value=decision.turn.unknown_place))
     if context.result.waived and is_searching(context) and context.domain not in decision.script.settled:
         decision.ask(ScriptedAct(Say.NONE_WITHOUT, context.domain, slots=tuple(context.result.waived)))
 

@@ -54,6 +54,7 @@ class Say(StrEnum):
     DONT_KNOW = "dont know"
     DONT_KNOW_OF = "dont know of"
     UNCHECKED = "unchecked"
+    UNKNOWN_PLACE = "unknown place"
     NONE_WITHOUT = "none without"
     NOTHING_TO_BOOK = "nothing to book"
     NOT_FOUND = "not found"

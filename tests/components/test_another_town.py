@@ -58,3 +58,21 @@ def test_a_domain_that_is_not_offered_is_refused(agent, turn):
 def test_wrong_domains_are_named(options, cause):
     with pytest.raises(MLBTError, match=cause):
         MLBTTracker(**options)
+
+
+@pytest.mark.parametrize("turn", ["I want a restaurant with a casual dress code", "I want a casual restaurant"])
+def test_an_extra_column_narrows_a_search(agent, turn):
+    reply = agent.response(turn)
+    assert "Harbour Lights" in reply and "Quill" not in reply
+
+
+def test_an_area_that_the_table_lacks_is_not_dropped_in_silence(agent):
+    reply = agent.response("I want a Persian restaurant in Chelsea")
+    assert "chelsea" in reply.lower() or "Quill" not in reply
+
+
+def test_a_name_that_another_policy_offers_is_followed():
+    tracker = MLBTTracker()
+    tracker.update_turn(None, "I need a guesthouse in the north")
+    state = tracker.update_turn("I recommend brindlecombe lodge. Shall I book it?", "Yes, book it for 2 people")
+    assert state["belief_state"]["hotel"]["name"] == "brindlecombe lodge"

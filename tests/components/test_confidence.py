@@ -72,7 +72,7 @@ def test_a_batch_is_tracked_as_each_dialogue_is_alone():
             assert states[-1][key] == alone[key]
 
 
-@pytest.mark.parametrize("histories", [TURN, None, [TURN], [[["user", 7]]]])
+@pytest.mark.parametrize("histories", [TURN, None, [TURN], [[["user", 7]]], [["user", TURN]]])
 def test_what_is_no_list_of_dialogues_is_refused(histories):
     with pytest.raises(TurnError):
         MLBTTracker().track_batch(histories)

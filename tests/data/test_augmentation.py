@@ -179,8 +179,8 @@ def test_a_written_turns_spans_cover_its_values_and_only_wishes_enter_the_state(
         sample = placer.sample(placement, random)
         text = sample.seen.user
         # A remark in passing may be joined to the turn.
-        placeholders = [one for one in placement.turn.placeholders if one.role is not ValueRole.ASIDE]
-        spans = [span for span in sample.roles if span.role is not ValueRole.ASIDE]
+        placeholders = [one for one in placement.turn.placeholders if one.role not in (ValueRole.ASIDE, None)]
+        spans = [span for span in sample.roles if span.role not in (ValueRole.ASIDE, None)]
         assert [span.role for span in spans] == [placeholder.role for placeholder in placeholders]
         assert len(sample.roles) >= len(placement.turn.placeholders)
         assert all(sample.intents[intent] for intent in placement.turn.intents), placement.turn

@@ -209,3 +209,13 @@ def test_part_of_a_stay_is_not_cancelled_as_the_whole():
     desk = Desk()
     desk.say("Book Archway House for 3 people for 2 nights from Tuesday", "Cancel the second night")
     assert not desk.cancelled
+
+
+def test_a_change_goes_to_the_booking_that_it_names_and_not_to_a_read_back():
+    desk = Desk()
+    assert desk.say(ORDER, "Maybe also book Cotto for 2 people on Friday at 7pm").endswith("?")
+    if desk.say("Change the Bedouin booking to 5 people").endswith("5 people on Tuesday at 18:00?"):
+        desk.say("Yes")
+    assert [(one.entity["name"], one.details["book people"], one.replaces) for one in desk.requests[1:]] == [
+        ("bedouin", "5", "K1")
+    ]
