@@ -11,6 +11,6 @@ training:
   learning_rate: 5e-4
   encoder_learning_rate: 1.6e-4
   warmup: 0.02
-  max_minutes: 72
-  validations: 4
+  max_steps: 4484
+  validations: 1
   augmentation: {substitution: 0.3, improvised: 0.06, written: 0.8}

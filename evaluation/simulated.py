@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
-from common import print_table, save, with_interval
+from common import HERE, print_table, save, with_interval
 
 import mlbt_convlab
 from mlbt_convlab.benchmark.audit import audit
@@ -22,6 +22,7 @@ from mlbt_convlab.benchmark.transcripts import Transcript
 from mlbt_convlab.compat.resources import goal_model, multiwoz_database
 from mlbt_convlab.compat.sources import dataset_path
 from mlbt_convlab.data.dataset import read_dataset
+from mlbt_convlab.files import read_json
 
 # How many of an act's intent, domain, slot and value are compared.
 COMPARED_PARTS = {"acts": 4, "acts without values": 3}
@@ -103,7 +104,9 @@ def main(
     print_table(["System", *SCORES], rows)
     f1 = nlu_f1(mlbt_convlab.MLBTNLU())
     print(f"Goals from {goal_model().name}. The NLU's F1 on test: {f1}")
-    save("simulated", {"goal_model": goal_model().name, "nlu_f1": f1, "systems": results}, keep)
+    # The systems that were not run keep their committed rows.
+    committed = read_json(HERE / "results/simulated.json")["systems"]
+    save("simulated", {"goal_model": goal_model().name, "nlu_f1": f1, "systems": committed | results}, keep)
 
 
 if __name__ == "__main__":
