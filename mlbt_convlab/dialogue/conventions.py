@@ -93,7 +93,7 @@ def _domain_specs(schema: Schema) -> dict[str, DomainSpec]:
     """MultiWOZ's, for the domains that have the same name and track the same places."""
     multiwoz, specs = multiwoz_schema(), {}
     for domain, spec in multiwoz.domain_specs.items():
-        if domain in schema.tracked and set(multiwoz.places(domain)) <= set(schema.tracked[domain]):
+        if domain in schema.slots and set(multiwoz.places(domain)) <= set(schema.tracked.get(domain, ())):
             specs[domain] = spec
     return specs
 

@@ -20,6 +20,8 @@ tracked:
   hospital: [department]
 
 domain_specs:
+  police:
+    nouns: [robbed, robbery, mugged, stolen, stole, nicked, theft, crime, cop]
   attraction:
     nouns: [sight]
   restaurant:

@@ -14,6 +14,11 @@ _FILLERS = {DETAILS, *"a an the of is has have per for and allowed available acc
 _ENDING = re.compile(r"(?<=\w{3})(ibility|ible|ing|ed|es|e|s)$")
 _PRICE_WORDS = {"pric", "cost", "rat", "fee"}
 _OF_A_NIGHT = re.compile(r"\b(rooms?|nights?|nightly|rates?|how much)\b")
+_FREE = "free"
+_FREE_OF_CHARGE = re.compile(
+    r"\b(without paying|(are|that's|that is) free\b|free (to (enter|visit|get in)|entry|admission|entrance)"
+    r"|(the|a|any|some) free (?!wi|inter|parki|time|day|evening|afternoon|morning)\w+)"
+)
 _NEGATION = re.compile(r"n't|\b(no|not|without)\b")
 
 
@@ -44,6 +49,17 @@ def follow_extra_columns(draft: Draft) -> None:
         turn.requests = list(dict.fromkeys(kept + asked))
     elif _asks_a_price(draft) and _OF_A_NIGHT.search(turn.text):
         turn.requests += [one for one in draft.database.extra_columns(draft.domain) if _is_a_plain_price(draft, one)]
+
+
+def follow_free_entry(draft: Draft) -> None:
+    """A search for free places narrows by the price, which the tracker has no slot for."""
+    slot, turn = draft.schema.price_slot(draft.domain), draft.turn
+    column = draft.database.columns.get(draft.domain, {}).get(slot or "")
+    if not slot or not column or _FREE not in column.rows or slot in draft.schema.tracked[draft.domain]:
+        return
+    if turn.has(Intent.SEARCH, Intent.LIST) and not turn.entities and _FREE_OF_CHARGE.search(turn.text):
+        draft.constrain(draft.domain, Constraint(slot, Operator.ONE_OF, (_FREE,)))
+        turn.requests = [one for one in turn.requests if one != slot]
 
 
 def _unlisted_values(draft: Draft) -> dict[Pair, str]:

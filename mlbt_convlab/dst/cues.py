@@ -69,6 +69,11 @@ def speaks_of_booking(text: str) -> bool:
     return bool(_OF_A_BOOKING.search(text))
 
 
+def names_a_booking(text: str) -> bool:
+    """Whether the turn has a word that is used only of a booking, or of what is booked."""
+    return bool(re.search(r"\b(book|reserv|res\b|ticket|tix|seat|table|room|bed|order|buy|put (me|us))", text))
+
+
 def points_to_an_offer(text: str) -> bool:
     """Whether the turn orders "it" or "that one"."""
     return bool(re.search(r"\b(book|reserve|take) (it|that|this)\b", text))

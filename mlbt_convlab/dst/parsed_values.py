@@ -6,7 +6,7 @@ from mlbt_convlab.dialogue.belief import Pair
 from mlbt_convlab.dialogue.bookings import detail_slots, is_valid
 from mlbt_convlab.dialogue.clock import MINUTES_A_DAY, clock_time, minutes, standard_time
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
-from mlbt_convlab.dialogue.schema import SlotType
+from mlbt_convlab.dialogue.schema import SlotSpec, SlotType
 from mlbt_convlab.dialogue.understanding import CLEAR, SURE, ValueMention
 from mlbt_convlab.dst.bounds import end_of_journey
 from mlbt_convlab.dst.draft import Draft
@@ -110,6 +110,11 @@ def _has_alternative(text: str, mention: ValueMention) -> bool:
     return bool(has_or) or mention.role is ValueRole.EITHER
 
 
+def _was_offered(draft: Draft, spec: SlotSpec, time: int) -> bool:
+    """Whether the agent has lately given `time` as that of a journey."""
+    return spec.is_bound and any(clock_time(time) in text for text in draft.state.utterances[-1:-6:-2])
+
+
 def _choose_half_of_day(draft: Draft, pair: Pair, mention: ValueMention) -> bool:
     """Set a time that was given on a twelve-hour clock. Returns whether only one half of the day makes sense."""
     spec, text = draft.schema.slot(pair[1]), draft.turn.text
@@ -117,7 +122,10 @@ def _choose_half_of_day(draft: Draft, pair: Pair, mention: ValueMention) -> bool
     if mention.type is SlotType.NUMBER and int(mention.value) > 12:
         return True
     morning = said % _HALF_A_DAY
-    if _MORNING.search(text) or _EVENING.search(text):
+    heard = [time for time in (morning, morning + _HALF_A_DAY) if _was_offered(draft, spec, time)]
+    if len(heard) == 1 and not _EVENING.search(text) and not _MORNING.search(text):
+        is_afternoon, is_plain = heard[0] != morning, True
+    elif _MORNING.search(text) or _EVENING.search(text):
         is_afternoon, is_plain = not _MORNING.search(text), True
     elif (old := minutes(draft.before.get(pair, ""))) is not None and is_detail(draft, pair):
         is_afternoon, is_plain = abs(morning + _HALF_A_DAY - old) < abs(morning - old), True

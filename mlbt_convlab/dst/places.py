@@ -271,6 +271,12 @@ def _check_references(draft: Draft, places: list[Pair]) -> None:
     own, values = draft.state.domains.get(draft.domain), draft.values
     implied = [pair for pair in places if pair in draft.new_values() or (own and pair[1] in own.doubtful)]
     implied = [pair for pair in implied if pair in values and not _is_spelt(draft, pair)]
+    there = re.search(r"\bthere\b", draft.turn.text)
+    spare = [one for one in draft.unused() if one.type in (SlotType.NAME, SlotType.TEXT)]
+    if there and any(one.end < there.start() for one in spare):
+        # "There" may be the place that this turn names, and not the one before it.
+        draft.turn.doubts.update(implied)
+        return
     unclear = [pair for pair in implied if not _is_pointed_to(draft, pair)]
     others = [values.get(pair, "") for pair in places if pair not in unclear]
     left = [name for name in venues(draft).values() if not any(_is_same_place(name, one) for one in others)]

@@ -100,7 +100,11 @@ def add_bounds(draft: Draft) -> None:
         is_ordered = spec.is_bound or spec.scale or spec.type is SlotType.NUMBER
         if domain != draft.domain or not is_ordered or slot not in draft.database.columns.get(domain, ()):
             continue
-        for mention in draft.evidence((domain, slot), value)[-1:]:
+        evidence = draft.evidence((domain, slot), value)
+        if spec.is_bound and draft.before.get((domain, slot)) == value:
+            # In "that's after 10", a bare hour recalls the bound and does not turn it round.
+            evidence = [mention for mention in evidence if mention.type is SlotType.TIME]
+        for mention in evidence[-1:]:
             was_kept = draft.predicted.get((domain, slot), "") == draft.before.get((domain, slot))
             is_picked = spec.is_bound and was_kept and value in "".join(draft.state.utterances[-1:])
             operator = _operator(draft, spec, mention) or (Operator.ONE_OF if is_picked else None)

@@ -6,7 +6,7 @@ from mlbt_convlab.dialogue.acts import REQUEST, DialogueAct
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import Schema
 from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE
-from mlbt_convlab.dst.columns import follow_extra_columns
+from mlbt_convlab.dst.columns import follow_extra_columns, follow_free_entry
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.reading import Prediction
 from mlbt_convlab.model.sequence import request_label
@@ -80,5 +80,6 @@ def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:
     slots = slots or _repeated_requests(draft)
     turn.requests = list(dict.fromkeys(own_slot(schema, domain, slot) for slot in slots))
     follow_extra_columns(draft)
+    follow_free_entry(draft)
     acts = [DialogueAct(REQUEST, domain, slot, "?") for slot in turn.requests if slot in schema.slots[domain]]
     return elsewhere + acts

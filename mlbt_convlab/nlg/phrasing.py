@@ -96,6 +96,8 @@ class _Fields:
 
     def _value(self, slot: str, value: str) -> Phrase:
         act, text = DialogueAct(INFORM, self._act.domain, slot, value), display(self._schema.slot(slot), value)
+        if self._schema.slot(slot).is_place:
+            text = self._schema.slot(NAME).display.get(value, text)
         if self._schema.slot(slot).is_place and value.removeprefix("the ") in self._schema.lexicon.landmarks:
             text = f"the {value.removeprefix('the ')}"
         return Phrase(text, acts.inform(slot).label, [act])

@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.names import Mention
-from mlbt_convlab.dialogue.schema import NAME, SlotRole
+from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import Understanding
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.describing import describe
@@ -171,7 +171,9 @@ def _choose_by_time(decision: Decision, context: DomainContext) -> None:
     if is_step and has_new_time:
         return
     magnitudes = decision.database.magnitudes(domain, start)
-    rows = _matches(decision, context, without=context.schema.bounds(domain) if is_step else ())
+    # A step leaves the bounds of the search behind, unless the user holds to a time.
+    is_held = any(one.type in (SlotType.TIME, SlotType.NUMBER) and one.value != "1" for one in turn.mentions)
+    rows = _matches(decision, context, without=context.schema.bounds(domain) if is_step and not is_held else ())
     times = {row: time for row in rows if (time := magnitudes[row]) is not None}
     current = times.get(own.focus if own.focus in times else context.result.row)  # type: ignore[arg-type]
     if is_step and current is not None:

@@ -5,7 +5,7 @@ from mlbt_convlab.dialogue.bookings import Proposal, detail_slots
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import CHOICE, NAME
 from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE, SURE
-from mlbt_convlab.dst.cues import is_indifferent, leaves_choice, points_to_an_offer, speaks_of_booking
+from mlbt_convlab.dst.cues import is_indifferent, leaves_choice, names_a_booking, points_to_an_offer, speaks_of_booking
 from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
@@ -62,7 +62,7 @@ def _strength(decision: Decision, context: DomainContext) -> float:
         # An order that has waited through a search is read back.
         return 1.0 if given_details(context) or own.answered else max(strength, LIKELY)
     if is_answer and strength >= LIKELY:
-        return LIKELY if own.enquired else 1.0
+        return LIKELY if own.enquired and not names_a_booking(turn.text) else 1.0
     if (set(own.changed) & set(given_details(context)) or asks_for_receipt(context)) and not turn.has(Intent.CHAT):
         return max(strength, POSSIBLE)
     return strength
@@ -93,7 +93,14 @@ def follow_order(decision: Decision, context: DomainContext, amends: bool = Fals
     strength = LIKELY if amends else _strength(decision, context)
     # Details that come with a question, and with no word for a booking, may only explain the question.
     is_asking = bool(turn.requests) and not (own.ordered or asks_for_receipt(context) or speaks_of_booking(turn.text))
-    if turn.is_hedged or is_asking:
+    # Details that come with a search, and with no word for a booking, may only describe the trip.
+    is_describing = (
+        is_searching(context) and not own.ordered and not own.booking_offered and bool(given_details(context))
+    )
+    is_describing &= context.result.searchable and not names_a_booking(turn.text)
+    own.enquired |= is_describing
+    is_unordered = own.enquired and not own.ordered and not names_a_booking(turn.text) and not turn.has(Intent.AGREE)
+    if turn.is_hedged or is_asking or is_describing or is_unordered:
         strength = min(strength, LIKELY)
     if strength < POSSIBLE:
         return

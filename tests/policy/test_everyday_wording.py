@@ -65,3 +65,16 @@ def test_a_decimal_number_is_no_count(number):
     desk = Desk()
     desk.say(ORDER, f"Move it to {number}")
     assert len(desk.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["Four of us are coming from Ely on Monday and want to arrive by 5pm", "Cambridge"],
+        ["We need a moderately priced hotel in the centre, 3 people, two nights", "Friday"],
+    ],
+)
+def test_a_trip_that_is_only_described_is_not_booked(turns):
+    desk = Desk()
+    desk.say(*turns)
+    assert not desk.requests
