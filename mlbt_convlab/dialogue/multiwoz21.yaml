@@ -171,6 +171,7 @@ slot_specs:
       concert hall: concerthall
       theater: theatre
       swimming: swimmingpool
+      punting: boat
     display: {swimmingpool: swimming pool, concerthall: concert hall}
     question_cue: (type|kind|sort)s?
   parking:

@@ -79,5 +79,5 @@ def drop_overtaken_bound(draft: Draft) -> None:
     bounds, new = [(draft.domain, slot) for slot in draft.schema.bounds(draft.domain)], draft.new_values()
     times = [time for pair in bounds if (time := minutes(draft.values.get(pair, ""))) is not None]
     old = [pair for pair in bounds if pair not in new]
-    if len(times) == 2 and len(old) == 1 and times[0] > times[1] and not draft.schema.domain(draft.domain).on_demand:
+    if len(times) == 2 and len(old) == 1 and times[0] >= times[1]:
         del draft.values[old[0]]

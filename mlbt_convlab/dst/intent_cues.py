@@ -30,7 +30,7 @@ _SUPPORT = {
     Intent.RECAP: re.compile(r"\b(my|our|me|us|did i|have i)\b.*\?"),
     Intent.CANCEL: re.compile(r"(?<!n't )(?<!not )(?<!dont )\bcancel\b"),
     Intent.CHANGE: re.compile(r"\b(meant|change|move|switch|instead|(hours?|min\w*) (later|earlier))\b"),
-    Intent.RETURN: re.compile(r"\b((coming|going|way|journey|trip|one) back|return)\b"),
+    Intent.RETURN: re.compile(r"\b((coming|going|way|journey|trip|one|(first|last|next) \w+) back|return)\b"),
 }
 _WANTS_A_LIST = re.compile(
     r"\b(what|which) (are (my|our|the) )?(options|choices|ones)\b|\b(tell|give|show|name|list)( me| us)? (them )?all\b"

@@ -110,6 +110,12 @@ def _has_alternative(text: str, mention: ValueMention) -> bool:
     return bool(has_or) or mention.role is ValueRole.EITHER
 
 
+def _has_late_booking(draft: Draft) -> bool:
+    """Whether something is booked for after noon, which makes a ride in the morning unlikely."""
+    times = [minutes(value) for booking in draft.state.standing() for value in booking.details.values() if ":" in value]
+    return any(time is not None and time >= _HALF_A_DAY for time in times)
+
+
 def _was_offered(draft: Draft, spec: SlotSpec, time: int) -> bool:
     """Whether the agent has lately given `time` as that of a journey."""
     return spec.is_bound and any(clock_time(time) in text for text in draft.state.utterances[-1:-6:-2])
@@ -133,6 +139,8 @@ def _choose_half_of_day(draft: Draft, pair: Pair, mention: ValueMention) -> bool
         is_afternoon, is_plain = morning < _EARLIEST_MEAL, morning < (minutes(spec.earliest) or 0)
     elif said >= _HALF_A_DAY or mention.type is SlotType.NUMBER:
         is_afternoon, is_plain = said >= _HALF_A_DAY, False
+    elif draft.schema.domain(pair[0]).on_demand and _has_late_booking(draft):
+        is_afternoon, is_plain = morning < _EARLIEST_MEAL, False
     else:
         return morning >= _EARLIEST_JOURNEY
     draft.values[pair] = clock_time(morning + _HALF_A_DAY if is_afternoon else morning)

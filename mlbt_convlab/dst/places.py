@@ -43,6 +43,8 @@ def _ground_journey(draft: Draft) -> None:
     _answer_with_a_venue(draft, places)
     if draft.turn.has(Intent.RETURN):
         _turn_round(draft, *places)
+    elif not draft.schema.domain(draft.domain).on_demand:
+        _complete_reversal(draft, places)
     if draft.schema.domain(draft.domain).on_demand:
         _check_references(draft, places)
         _fill_other_end(draft, places)
@@ -239,6 +241,15 @@ def _keep_ends_apart(draft: Draft, places: list[Pair]) -> None:
 def _is_said_at_its_end(draft: Draft, pair: Pair) -> bool:
     role = draft.schema.slot(pair[1]).role
     return any(_said_as(draft, role, re.escape(one.value)) for one in draft.evidence(pair, draft.values[pair]))
+
+
+def _complete_reversal(draft: Draft, places: list[Pair]) -> None:
+    """One end that moves to where the other was means the journey the other way round."""
+    new = [pair for pair in places if pair in draft.new_values() and pair in draft.before]
+    if len(new) == 1 and len({draft.values.get(pair) for pair in places}) == 1 and draft.turn.has(Intent.ORDER):
+        (other,) = set(places) - set(new)
+        draft.values[other] = draft.before[new[0]]
+        draft.turn.doubts.add(other)
 
 
 def _turn_round(draft: Draft, origin: Pair, destination: Pair) -> None:

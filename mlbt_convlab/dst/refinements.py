@@ -35,6 +35,7 @@ _AROUND_AN_AMOUNT = {
         r"\b(at most|up to|no more than) (an? )?_|_ ?-?\w* (or (less|fewer|lower|cheaper)|at most)"
     ),
 }
+_NOT_TOO = re.compile(r"\b(not|nothing|nowhere) too (pric\w+|dear|costly)\b")
 _STRICT = {(Operator.AT_MOST, "before"): -1, (Operator.AT_LEAST, "after"): 1}
 
 
@@ -101,6 +102,8 @@ def add_bounds(draft: Draft) -> None:
         if domain != draft.domain or not is_ordered or slot not in draft.database.columns.get(domain, ()):
             continue
         evidence = draft.evidence((domain, slot), value)
+        if spec.is_price and not evidence and value in spec.scale[:-1] and _NOT_TOO.search(draft.turn.text):
+            draft.constrain(domain, Constraint(slot, Operator.AT_MOST, (value,)))
         if spec.is_bound and draft.before.get((domain, slot)) == value:
             # In "that's after 10", a bare hour recalls the bound and does not turn it round.
             evidence = [mention for mention in evidence if mention.type is SlotType.TIME]

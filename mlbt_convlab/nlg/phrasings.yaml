@@ -56,7 +56,9 @@ acts:
   list rest: I also have {entities}.
   journey: "{domain} {entity} {times}."
   no other: I'm sorry, there is no other {domain} that fits.
-  none cheaper: I'm sorry, no {domain} that fits is cheaper than {entity}.
+  only parts: I have that only for each {slots}, and not for the whole {domain}.
+  total: In all, {words}.
+  none cheaper: I'm sorry, no {domain} that fits has a lower {slots} than {entity}.
   repeat: "{words}"
   again: Here it is again.
   restarted: All right, let's start again.

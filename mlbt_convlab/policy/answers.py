@@ -9,13 +9,13 @@ from mlbt_convlab.dialogue.schema import NAME, SlotType
 from mlbt_convlab.policy.comparing import compare, compared_entities
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.describing import describe, give_facts
-from mlbt_convlab.policy.one_place import has_parts, is_common
+from mlbt_convlab.policy.one_place import answer_for_whole_place, has_parts
 from mlbt_convlab.policy.options import offer_choice
 from mlbt_convlab.policy.ordering import ask_for
 from mlbt_convlab.policy.query import open_bound
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
+from mlbt_convlab.policy.totals import asks_for_total, give_total
 
-_TOTAL = re.compile(r"\b(total\b(?! travel| dur| time)|altogether|in all|come to|for both|per person)")
 _NEGATIVE_QUESTION = re.compile(r"n't|\b(no|not|without|or|least|most|more|less)\b")
 
 
@@ -40,6 +40,7 @@ def answer_questions(decision: Decision) -> None:
     elif turn.has(Intent.ABOUT) and not turn.has(Intent.ORDER) and subjects and (turn.entities or not own.changed):
         for entity in subjects:
             describe(decision, entity, with_contacts=True)
+    give_total(decision, context)
     _admit_ignorance(decision, context, subjects, slots)
 
 
@@ -96,10 +97,7 @@ def _answer_requests(decision: Decision, context: DomainContext, subjects: list[
         decision.ask(ScriptedAct(Say.WHICH, context.domain))
         return
     is_one_place = has_parts(context)
-    if is_one_place and (shared := [slot for slot in slots if slot in result.entity and is_common(context, slot)]):
-        decision.say(ScriptedAct(Say.SHARED_FACTS, context.domain, rows=(result.row or 0,), slots=tuple(shared)))
-        context.state.open_requests = [slot for slot in context.state.open_requests if slot not in shared]
-        slots = [slot for slot in slots if slot not in shared]
+    slots = answer_for_whole_place(decision, context, slots) if is_one_place else slots
     if slots and (is_one_place or not _is_routine(decision, context, subjects, slots)):
         subjects = subjects or ([] if result.row is None else [Mention(context.domain, result.row)])
         if len(subjects) == 1 and len(slots) == 1 and turn.has(Intent.CHECK):
@@ -115,7 +113,7 @@ def _is_routine(decision: Decision, context: DomainContext, subjects: list[Menti
     is_learned = all((context.domain, slot) in schema.request_pairs for slot in slots)
     has_twist = turn.entities or turn.has(Intent.CHECK, Intent.UNKNOWN, Intent.ENQUIRE) or len(subjects) > 1
     # The scripted wording of a price says what it is for, where the generator's could pass for a total.
-    has_twist = has_twist or bool(_TOTAL.search(turn.text))
+    has_twist = has_twist or asks_for_total(turn.text)
     is_scripted = context.domain in decision.script.settled or decision.script.question
     return is_plain and is_learned and not has_twist and not is_scripted
 

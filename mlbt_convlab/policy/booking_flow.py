@@ -1,5 +1,7 @@
 """The booking flow: whether a turn orders, changes, cancels or enquires, and how it answers a read-back."""
 
+import re
+
 from mlbt_convlab.dialogue.bookings import BookingStatus, Proposal, is_valid
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import NAME, SlotType
@@ -18,6 +20,7 @@ from mlbt_convlab.policy.ordering import (
 )
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
+_YES_AND = re.compile(r"(yes|yeah|yep)(,? please)?[.!,] (and|also|then)\b")
 _CLEAR_YES = 0.8
 _LONGEST_CHOICE, _LONGEST_YES = 4, 8
 _INVALID = {SlotType.NUMBER: Say.INVALID_NUMBER, SlotType.TIME: Say.INVALID_TIME, SlotType.DAY: Say.INVALID_DAY}
@@ -85,6 +88,8 @@ def _is_yes(decision: Decision, context: DomainContext, proposal: Proposal) -> b
     # A booking that the agent itself proposed takes a plain yes, and not one that opens a longer remark.
     is_unordered = not (proposal.cancels or proposal.replaces is not None or context.state.ordered)
     is_remark = is_unordered and len(turn.text.split()) > _LONGEST_YES and not turn.has(Intent.ORDER)
+    if _YES_AND.match(turn.text) and decision.state.domain != proposal.domain and not proposal.cancels:
+        return not turn.wavers
     return ((turn.probability(Intent.AGREE) >= _CLEAR_YES and not is_remark) or is_repeated) and not turn.wavers
 
 

@@ -16,7 +16,7 @@ _AS_WELL = re.compile(r"day (too|also|as well)\b")
 _TO_THAT = re.compile(
     r"\b(to|take|have|for) (that|this)( one| \w+)?( instead| then| please)*([,.!]|\W*$)|\b(that|this) one instead\b"
 )
-_SWITCH = re.compile(r"\b(switch|swap|move) (me|us|it|(my|our|the) \w+) to\b")
+_SWITCH = re.compile(r"\b(switch|swap|move|change) (me|us|it|(my|our|the) \w+) to\b")
 _ADDITIONAL = re.compile(r"\b(too|also|as well|another|second|additional|separate)\b")
 
 

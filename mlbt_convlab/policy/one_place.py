@@ -1,5 +1,7 @@
 """Domains that are one place, such as a police station, or the parts of one, such as a hospital's departments."""
 
+import re
+
 from mlbt_convlab.dialogue.belief import spelling_key
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.names import Mention
@@ -10,6 +12,8 @@ from mlbt_convlab.policy.options import offer_choice
 from mlbt_convlab.policy.ordering import ask_for
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
+_MAIN = re.compile(r"\b(main|general|switchboard|reception)\b")
+
 
 def has_parts(context: DomainContext) -> bool:
     """Whether the domain's entities are the parts of one place, and have no names of their own."""
@@ -19,6 +23,19 @@ def has_parts(context: DomainContext) -> bool:
 def is_common(context: DomainContext, slot: str) -> bool:
     """Whether every entity of the table has the same value, as a hospital's departments have its address."""
     return len(context.result.database.columns[context.domain][slot].rows) == 1
+
+
+def answer_for_whole_place(decision: Decision, context: DomainContext, slots: list[str]) -> list[str]:
+    """Give those of `slots` that all the parts share. Returns the others, which only a part has."""
+    result = context.result
+    shared = [slot for slot in slots if slot in result.entity and is_common(context, slot)]
+    if shared:
+        decision.say(ScriptedAct(Say.SHARED_FACTS, context.domain, rows=(result.row or 0,), slots=tuple(shared)))
+        context.state.open_requests = [slot for slot in context.state.open_requests if slot not in shared]
+    others = [slot for slot in slots if slot not in shared]
+    if others and _MAIN.search(decision.turn.text):
+        decision.say(ScriptedAct(Say.ONLY_PARTS, context.domain, slots=(context.name.slot,)))
+    return others
 
 
 def find_part(decision: Decision) -> None:

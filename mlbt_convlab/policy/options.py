@@ -226,7 +226,7 @@ def _choose_cheaper(decision: Decision, context: DomainContext) -> None:
     if lower:
         _choose(decision, Mention(domain, max(lower, key=lower.__getitem__)))
     else:
-        decision.say(ScriptedAct(Say.NONE_CHEAPER, domain, rows=(focus,)))
+        decision.say(ScriptedAct(Say.NONE_CHEAPER, domain, rows=(focus,), slots=(slot,)))
 
 
 def _list(decision: Decision, context: DomainContext) -> None:

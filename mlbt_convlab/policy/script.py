@@ -65,6 +65,8 @@ class Say(StrEnum):
     LIST_REST = "list rest"
     JOURNEY = "journey"
     NO_OTHER = "no other"
+    ONLY_PARTS = "only parts"
+    TOTAL = "total"
     NONE_CHEAPER = "none cheaper"
     REPEAT = "repeat"
     AGAIN = "again"

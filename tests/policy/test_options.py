@@ -96,7 +96,7 @@ def test_a_comparison_is_answered_from_the_table():
 def test_a_cheaper_one_is_cheaper_or_there_is_none():
     agent = MLBTAgent()
     agent.response("Tell me about Nandos")
-    assert "cheaper than Nandos" in agent.response("Is there a cheaper one?")
+    assert "lower price range than Nandos" in agent.response("Is there a cheaper one?")
 
 
 @pytest.mark.parametrize(
@@ -124,3 +124,7 @@ def test_a_user_who_asks_again_gets_other_words():
 
 def test_a_new_time_to_leave_replaces_an_earlier_time_to_arrive():
     assert "17:50" in last_reply(f"{TO_ELY}, arriving by 9am", "What is the first one that leaves after 5pm?")
+
+
+def test_tickets_are_added_up():
+    assert "3 tickets come to 70.80 pounds" in last_reply("Book 3 tickets on TR7075", "What is the total price?")
