@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mlbt_convlab.dialogue.belief import Pair
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
-from mlbt_convlab.dialogue.schema import SlotType
+from mlbt_convlab.dialogue.schema import NAME, SlotType
 from mlbt_convlab.dialogue.understanding import CLEAR, LIKELY
 from mlbt_convlab.dst.draft import Draft
 
@@ -29,17 +29,7 @@ def category_links(draft: Draft, domain: str, *roles: ValueRole) -> dict[Pair, l
 def ground_categories(draft: Draft) -> None:
     """The tables in use decide what a category is, whatever values the network was trained on."""
     for pair, value in draft.new_values(SlotType.CATEGORY).items():
-        domain, slot = pair
-        spec, column = draft.schema.slot(slot), draft.database.columns.get(domain, {}).get(slot)
-        linked = category_links(draft, domain, ValueRole.WANTED).get(pair)
-        is_unlisted = bool(column and not spec.open and "|" not in value and spec.key(value) not in column.rows)
-        is_spelt = draft.evidence(pair, value) or (" " in value and value in draft.turn.text)
-        if is_spelt and not (is_unlisted and linked):
-            continue
-        if linked:
-            draft.values[pair] = draft.spell(pair, linked[-1])
-        elif column and spec.key(value) not in column.rows and value not in spec.scale and not draft.was_said(value):
-            _take_words_as_typed(draft, pair)
+        _ground_category(draft, pair, value)
     is_identified = draft.schema.slot(draft.schema.identifier(draft.domain)).type is SlotType.CATEGORY
     is_about_a_part = is_identified and bool(draft.turn.requests or draft.state.domain == draft.domain)
     if is_about_a_part:
@@ -49,6 +39,22 @@ def ground_categories(draft: Draft) -> None:
         _replace_failed_category(draft)
     for pair, spellings in category_links(draft, draft.domain, ValueRole.EITHER).items():
         draft.values[pair] = "|".join(dict.fromkeys(draft.spell(pair, spelling) for spelling in spellings))
+
+
+def _ground_category(draft: Draft, pair: Pair, value: str) -> None:
+    domain, slot = pair
+    spec, column = draft.schema.slot(slot), draft.database.columns.get(domain, {}).get(slot)
+    linked = category_links(draft, domain, ValueRole.WANTED).get(pair)
+    is_unlisted = bool(column and not spec.open and "|" not in value and spec.key(value) not in column.rows)
+    is_spelt = draft.evidence(pair, value) or (" " in value and value in draft.turn.text)
+    if is_spelt and not (is_unlisted and linked):
+        return
+    if linked:
+        draft.values[pair] = draft.spell(pair, linked[-1])
+    elif is_unlisted and value in draft.before.values():
+        _take_from_named_venue(draft, pair)
+    elif column and spec.key(value) not in column.rows and value not in spec.scale and not draft.was_said(value):
+        _take_words_as_typed(draft, pair)
 
 
 def _take_as_subject(draft: Draft, slot: str) -> None:
@@ -63,6 +69,15 @@ def _take_as_subject(draft: Draft, slot: str) -> None:
     longer = [one.lower() for one in column.spellings.values() if value in one.lower()] if column and value else []
     if len(longer) == 1:
         draft.values[draft.domain, slot] = longer[0]
+
+
+def _take_from_named_venue(draft: Draft, pair: Pair) -> None:
+    """The tracker copied another slot's value. "The same area" is that of a venue in another domain, if any."""
+    draft.revert(pair)
+    for (domain, slot), name in draft.before.items() if "same" in draft.turn.text else ():
+        rows = draft.database.query(domain, {NAME: name}) if slot == NAME and domain != pair[0] else []
+        if len(rows) == 1 and (value := draft.database.tables[domain][rows[0]].get(pair[1])):
+            draft.values[pair] = draft.spell(pair, value.lower())
 
 
 def _take_words_as_typed(draft: Draft, pair: Pair) -> None:

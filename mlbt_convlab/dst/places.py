@@ -29,9 +29,22 @@ def ground_places(draft: Draft) -> None:
             draft.revert(pair)
         elif draft.schema.slot(pair[1]).is_place:
             _ground_place(draft, pair, value)
+            _check_station(draft, pair)
     for domain in dict.fromkeys([draft.domain, *(domain for domain, _ in draft.new_values(SlotType.NAME))]):
         if len(draft.schema.places(domain)) == 2:
             _ground_journey(replace(draft, domain=domain))
+
+
+def _check_station(draft: Draft, pair: Pair) -> None:
+    """Words that fit several stations leave the place in doubt. Words that fit none do not redirect "the next one"."""
+    if pair not in draft.values or pair[1] not in draft.database.columns.get(pair[0], ()):
+        return
+    value, turn = draft.values[pair], draft.turn
+    said = [one.value for one in turn.mentions if one.type is SlotType.TEXT and one.value in value]
+    if len(draft.database.resolve(*pair, value if value in turn.text or not said else said[0])) > 1:
+        turn.doubts.add(pair)
+    if turn.has(Intent.LATER, Intent.EARLIER) and pair in draft.before and not draft.database.resolve(*pair, value):
+        draft.revert(pair)
 
 
 def _ground_journey(draft: Draft) -> None:

@@ -38,7 +38,8 @@ def _is_one_place(draft: Draft, domain: str) -> bool:
 def stay_at_one_place(draft: Draft) -> None:
     """The tracker saw few turns about a place such as a hospital. It leaves one only on a sign of another domain."""
     called = [domain for domain in draft.turn.domains if _is_one_place(draft, domain)]
-    if len(called) == 1 and _is_one_place(draft, draft.domain):
+    is_unfounded = draft.domain not in {*draft.turn.domains, *draft.state.domains} and not draft.new_values()
+    if len(called) == 1 and (_is_one_place(draft, draft.domain) or is_unfounded):
         draft.domain = called[0]
     here, turn = draft.domain if _is_one_place(draft, draft.domain) else draft.state.domain, draft.turn
     if not _is_one_place(draft, here) or turn.has(Intent.ORDER, Intent.CHANGE, Intent.CANCEL):

@@ -90,3 +90,13 @@ def test_a_filled_in_value_is_never_changed():
     tables = {"restaurant": [{"name": "Bora Bora", "food": "thai", "area": "north", "phone": "+44 20 7777 7777"}]}
     reply = last_reply("I want Thai food in the north", "What is the phone number?", tables=tables)
     assert "Bora Bora" in reply and "+44 20 7777 7777" in reply
+
+
+def test_a_crime_gets_the_polices_number():
+    assert "01223358966" in last_reply("someone stole my phone, who do i call")
+
+
+def test_a_town_with_two_stations_is_read_back_with_one():
+    calls = []
+    reply = last_reply("Book 2 tickets from London to Cambridge on Sunday after 10:00", book=calls.append)
+    assert reply.endswith("?") and not calls
