@@ -39,7 +39,7 @@ def test_times_without_a_colon_change_no_task_score(test_split, known_answers):
 
 def test_the_bundled_model_keeps_its_scores(ours):
     assert ours.coverage.describe("test") == "1,000 of the 1,000 test dialogues, 7,372 of the 7,372 turns"
-    assert ours.scores["joint_accuracy"] >= 53
+    assert ours.scores["joint_accuracy"] >= 53.4
 
 
 @pytest.mark.xfail(strict=True, reason="Read-backs get no answer in a corpus. docs/results.md gives the cost.")
@@ -48,7 +48,7 @@ def test_the_bundled_model_reaches_its_combined_score(ours):
 
 
 def test_the_booking_rules_cost_no_more_than_they_do_now(ours):
-    assert ours.scores["combined"] >= 96.5
+    assert ours.scores["combined"] >= 100
 
 
 def test_convlabs_own_script_agrees_on_our_states(test_split, ours, tmp_path):
