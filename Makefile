@@ -9,7 +9,7 @@ demo: setup
 	$(BIN)/mlbt simulate --dialogues 100 --show 3
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .
