@@ -15,8 +15,9 @@ network:
   width: 256
   heads: 8
   feed_forward_width: 1024
-  feed_forward_per_block: true
+  feed_forward_per_block: false
   dropout: 0.3
+  inner_dropout: 0.3
   slot_layers: 4
   slot_blocks: [self, history, state, user]
   domain_layers: 4
@@ -33,6 +34,7 @@ network:
   generator_layers: 4
   generator_blocks: [self, history, user, slots, database]
 training:
+  initialisation: xavier
   epochs: 30
   batch_size: 32
   # The schedule of Vaswani et al. with 12,000 of 52,680 steps of warm-up peaks at this rate.
@@ -43,7 +45,7 @@ training:
   label_smoothing: 0.1
   loss_weights: {values: 1, requests: 1, user_acts: 0.1, reply: 1}
   augmentation: {substitution: 0, improvised: 0, written: 0, link_noise: 0, typos: 0, blanking: 0}
-  select_by: loss
+  select_by: joint_accuracy
   validations: 30
 decoding:
   beam_size: 5

@@ -58,6 +58,7 @@ class NetworkConfig(Section):
     feed_forward_width: Width = 512
     feed_forward_per_block: bool = False
     dropout: Share = 0.1
+    inner_dropout: Share = 0.0
     slot_layers: Depth = 1
     slot_blocks: list[TrackerSource] = ["self", "context"]
     domain_layers: Depth = 1
@@ -115,6 +116,7 @@ class TrainingConfig(Section):
 
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     init_from: str | None = None
+    initialisation: Literal["default", "xavier"] = "default"
     epochs: Size = 12
     max_steps: Size | None = None
     max_minutes: Annotated[Duration, Field(gt=0)] | None = None

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mlbt_convlab.config import NetworkConfig
+from mlbt_convlab.model.dropout import Dropout
 
 MASKED = -1e4
 """The attention bias of a position that must not be seen."""
@@ -21,6 +22,14 @@ def mask_bias(visible: Tensor) -> Tensor:
     return ((~visible).float() * MASKED)[:, None, None, :]
 
 
+def trimmed(features: Tensor, visible: Tensor) -> Source:
+    """The positions of `features` `[batch, length, width]` that are `visible`, moved up to the start of each row."""
+    longest = max(int(visible.sum(1).max()), 1)
+    places = (~visible).argsort(dim=1, stable=True)[:, :longest]
+    rows = torch.arange(len(features), device=features.device).unsqueeze(1)
+    return features[rows, places], mask_bias(visible[rows, places])
+
+
 def unmasked(features: Tensor) -> Source:
     """`features` `[batch, length, width]` as a source whose every position can be seen."""
     return features, torch.zeros_like(features[:, None, None, :, 0], dtype=torch.float)
@@ -32,8 +41,8 @@ class Attention(nn.Module):
     fused = False
     """Whether to use torch's fused kernel on a CPU too, where its backward pass is slow."""
 
-    def __init__(self, width: int, heads: int) -> None:
-        """`width` is divided evenly among the `heads`."""
+    def __init__(self, width: int, heads: int, dropout: float = 0.0) -> None:
+        """`width` is divided evenly among the `heads`. `dropout` is that of the attention weights."""
         super().__init__()
         self.heads = heads
         self.head_width = width // heads
@@ -42,6 +51,7 @@ class Attention(nn.Module):
         self.value = nn.Linear(width, width)
         self.output = nn.Linear(width, width)
         self.softmax = nn.Softmax(-1)
+        self.dropout = Dropout(dropout)
 
     def _by_head(self, features: Tensor) -> Tensor:
         return features.reshape(features.size(0), -1, self.heads, self.head_width).transpose(1, 2)
@@ -65,12 +75,13 @@ class Attention(nn.Module):
         queries = self._by_head(self.query(features))
         if self.fused or queries.is_cuda:
             mask = None if bias is None else bias.to(queries.dtype)
-            mixed = functional.scaled_dot_product_attention(queries, keys, values, mask)
+            dropout = self.dropout.share if self.training else 0.0
+            mixed = functional.scaled_dot_product_attention(queries, keys, values, mask, dropout)
         else:
             scores = queries @ keys.transpose(2, 3) * self.head_width**-0.5
             if bias is not None:
                 scores = scores + bias.to(scores.dtype)
-            mixed = self.softmax(scores) @ values
+            mixed = self.dropout(self.softmax(scores)) @ values
         return self.output(mixed.transpose(1, 2).reshape(features.size(0), -1, self.heads * self.head_width))
 
 
@@ -82,16 +93,16 @@ class Block(nn.Module):
         super().__init__()
         self.source = source
         self.norm = nn.LayerNorm(config.width)
-        self.attention = Attention(config.width, config.heads)
-        self.dropout = nn.Dropout(config.dropout)
+        self.attention = Attention(config.width, config.heads, config.inner_dropout)
+        self.dropout = Dropout(config.dropout)
         self.feed_forward = None
         if feed_forward:
             self.feed_forward = nn.Sequential(
                 nn.LayerNorm(config.width),
                 nn.Linear(config.width, config.feed_forward_width),
-                nn.ReLU(),
+                nn.Sequential(nn.ReLU(), Dropout(config.inner_dropout)),
                 nn.Linear(config.feed_forward_width, config.width),
-                nn.Dropout(config.dropout),
+                Dropout(config.dropout),
             )
 
     def forward(self, features: Tensor, normed: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> Tensor:

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from mlbt_convlab.config import NetworkConfig
 from mlbt_convlab.model.attention import Attention, mask_bias
+from mlbt_convlab.model.dropout import Dropout
 from mlbt_convlab.model.sequence import PADDING, USER
 
 MAX_POSITIONS = 512
@@ -70,7 +71,7 @@ class EmbeddingEncoder(Encoder):
         """Build it at the network's width."""
         super().__init__(sizes, config.width)
         self.norm = nn.LayerNorm(config.width)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def forward(self, tokens: Tensor, segments: Tensor, positions: Tensor, links: Tensor) -> Tensor:
         """From ids `[batch, length]` to `[batch, length, width]`."""
@@ -93,7 +94,8 @@ class BidirectionalGRU(nn.Module):
             present: `[batch, length]`, true before the padding.
         """
         mirror = (present.long().sum(1, keepdim=True) - present.long().cumsum(1)).unsqueeze(-1)
-        with torch.autocast(features.device.type, enabled=False):
+        # cuDNN would keep the state in 16 bits too. A CPU uses them only for the products.
+        with torch.autocast("cuda", enabled=False):
             onward = self.onward(features.float())[0]
             backward = self.backward(features.float().gather(1, mirror.expand_as(features)))[0]
         return onward, backward.gather(1, mirror.expand_as(backward))
@@ -108,7 +110,7 @@ class RecurrentEncoder(Encoder):
         self.segments = nn.Embedding(USER + 1, config.width)
         self.recurrence = BidirectionalGRU(config.width, config.width)
         self.norm = nn.LayerNorm(config.width)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def forward(self, tokens: Tensor, segments: Tensor, positions: Tensor, links: Tensor) -> Tensor:
         """From ids `[batch, length]` to `[batch, length, width]`."""
@@ -126,7 +128,7 @@ class BertLayer(nn.Module):
         self.attention = Attention(width, heads)
         self.expand, self.contract = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
         self.attention_norm, self.output_norm = (nn.LayerNorm(width, eps=1e-12) for _ in range(2))
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, features: Tensor, bias: Tensor) -> Tensor:
         """From `[batch, length, width]`, with the attention `bias` `[batch, 1, 1, length]`, to the same shape."""
@@ -145,7 +147,7 @@ class TransformerEncoder(Encoder):
         self.words.requires_grad_(not config.pretrained)
         self.positions, self.segments = nn.Embedding(MAX_POSITIONS, width), nn.Embedding(USER + 1, width)
         self.norm = nn.LayerNorm(width, eps=1e-12)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.layers = nn.ModuleList(
             BertLayer(width, config.encoder_heads, config.dropout) for _ in range(config.encoder_layers)
         )

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from mlbt_convlab.config import NetworkConfig
 from mlbt_convlab.model.attention import MASKED, Stack
+from mlbt_convlab.model.dropout import Dropout
 from mlbt_convlab.model.encoders import MAX_POSITIONS, sinusoids, small_table
 
 _PLAN_GAIN = 4
@@ -25,7 +26,7 @@ class Generator(nn.Module):
         super().__init__()
         self.embedding = small_table(len(words), config.width)
         self.norm = nn.LayerNorm(config.width)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.stack = Stack(config, config.generator_layers, config.generator_blocks)
         self.output = nn.Linear(config.width, len(words))
         self.register_buffer("position_codes", sinusoids(torch.arange(MAX_POSITIONS), config.width), persistent=False)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from mlbt_convlab.config import NetworkConfig
 from mlbt_convlab.dialogue.schema import Schema
 from mlbt_convlab.model import sequence
-from mlbt_convlab.model.attention import Source, mask_bias, unmasked
+from mlbt_convlab.model.attention import Source, mask_bias, trimmed, unmasked
 from mlbt_convlab.model.encoders import ENCODERS, Encoder, TableSizes
 from mlbt_convlab.model.generator import Generator
 from mlbt_convlab.model.policy_head import DatabasePointer, PolicyHead
@@ -16,12 +16,6 @@ from mlbt_convlab.model.understanding import UnderstandingHeads
 from mlbt_convlab.model.value_decoder import ValueDecoder
 
 _SEGMENTS = {"state": sequence.STATE, "history": sequence.HISTORY, "user": sequence.USER}
-
-
-def text_sources(memory: Tensor, segments: Tensor) -> dict[str, Source]:
-    """The encoded input `[batch, length, width]` as a whole, and masked to each of its `segments` `[batch, length]`."""
-    parts = {name: (memory, mask_bias(segments == segment)) for name, segment in _SEGMENTS.items()}
-    return {"context": (memory, mask_bias(segments != sequence.PADDING)), **parts}
 
 
 class Network(nn.Module):
@@ -67,10 +61,21 @@ class Network(nn.Module):
         if config.understanding:
             self.understanding = UnderstandingHeads(config, len(sequence.intent_labels(schema)), role_count)
 
+    def text_sources(self, memory: Tensor, segments: Tensor) -> dict[str, Source]:
+        """The encoded input `[batch, length, width]` as a whole, and each of its `segments` `[batch, length]`."""
+        config = self.config
+        used = {*config.slot_blocks, *config.domain_blocks, *config.joint_blocks, *config.generator_blocks}
+        sources = {"context": (memory, mask_bias(segments != sequence.PADDING))}
+        for name in sorted(used & _SEGMENTS.keys()):
+            visible = segments == _SEGMENTS[name]
+            # Trimming saves work, but gives a shape that depends on the values, which no export can follow.
+            sources[name] = trimmed(memory, visible) if self.training else (memory, mask_bias(visible))
+        return sources
+
     def read(self, tokens: Tensor, segments: Tensor, positions: Tensor, links: Tensor) -> tuple[Tensor, Tracked]:
         """From ids, each `[batch, length]`, to the encoder's output `[batch, length, width]` and the tracker's."""
         memory = self.encoder(tokens, segments, positions, links)
-        return memory, self.tracker(self.encoder.marker_features(), text_sources(memory, segments))
+        return memory, self.tracker(self.encoder.marker_features(), self.text_sources(memory, segments))
 
     def reply_sources(self, memory: Tensor, segments: Tensor, slots: Tensor, buckets: Tensor) -> dict[str, Source]:
         """All that the policy head and the generator can attend to.
@@ -81,5 +86,5 @@ class Network(nn.Module):
             slots: The tracker's features, `[batch, pairs, width]`.
             buckets: The database pointer, `[batch, domains]`.
         """
-        sources = text_sources(memory, segments) | {"slots": unmasked(slots)}
+        sources = self.text_sources(memory, segments) | {"slots": unmasked(slots)}
         return sources if self.pointer is None else sources | {"database": unmasked(self.pointer(buckets))}

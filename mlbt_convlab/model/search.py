@@ -68,57 +68,52 @@ class _Beam:
     going: list[_Hypothesis]
     ended: list[_Ended] = field(default_factory=list)
 
-    def extend(self, first_row: int, scores: NDArray[Any], norm: float, is_last: bool) -> None:
+    def extend(self, first_row: int, scores: NDArray[Any], bonus: float, is_last: bool) -> None:
         """Add a token. The rows of `scores` `[rows, tokens]` from `first_row` on belong to `going`."""
         # One more than the beam's size, because one of a row's best tokens may be the end.
         width = min(self.size + 1, scores.shape[1])
         options = []
         for row, hypothesis in enumerate(self.going, first_row):
+            self.ended.append(_Ended(hypothesis.total + float(scores[row, self.end]) + bonus, hypothesis.tokens))
             for token in np.argpartition(-scores[row], width - 1)[:width].tolist():
                 total = hypothesis.total + float(scores[row, token])
                 options.append(_Hypothesis(total, row, [*hypothesis.tokens, token]))
-        options.sort(reverse=True)
-        for option in options[: self.size]:
-            if option.tokens[-1] == self.end:
-                self.ended.append(_Ended(option.total / norm, option.tokens[:-1]))
-        self.going = [option for option in options if option.tokens[-1] != self.end][: self.size]
-        if is_last:
-            self.ended += [_Ended(option.total / norm, option.tokens) for option in self.going]
-        if is_last or not self._may_improve(norm):
-            self.going = []
+        options = [option for option in options if option.tokens[-1] != self.end]
+        self.going = [] if is_last else sorted(options, reverse=True)[: self.size]
 
-    def _may_improve(self, norm: float) -> bool:
-        if not self.going:
-            return False
-        return len(self.ended) < self.size or self.going[0].total / norm > max(self.ended).score
+    def drop_hopeless(self, greatest_bonus: float) -> None:
+        """Stop the sequences that could not beat the best that has ended, even with the `greatest_bonus`."""
+        best = max(self.ended).score
+        self.going = [hypothesis for hypothesis in self.going if hypothesis.total + greatest_bonus > best]
 
 
 def beam_search(
     step: Step, state: list[Array], start: int, end: int, max_length: int, size: int, length_penalty: float
 ) -> list[list[int]]:
-    """Keep the best few sequences at every step, until `size` have ended and none that goes on scores better so far.
+    """Keep the best few sequences at every step. Only a sequence that has ended can win, so none is cut short.
 
     Args:
         step: Returns the next token's log-probabilities `[rows, tokens]`, and the new state.
         state: The state before the first step.
         start: The token before the first.
         end: The token that ends a sequence.
-        max_length: The most steps.
+        max_length: The most tokens before the end.
         size: How many sequences are kept for each row.
-        length_penalty: A sequence scores its log-probability over its length to this power.
+        length_penalty: What each token adds to the log-probability of a sequence, to give its score.
 
     Returns:
         Each row's best tokens, without `start` and `end`.
     """
     beams = [_Beam(size, end, [_Hypothesis(0.0, row, [])]) for row in range(len(state[0]))]
     tokens = np.full(len(beams), start)
-    for length in range(1, max_length + 1):
+    for length in range(max_length + 1):
         scores, state = step(tokens, state)
         kept: list[_Hypothesis] = []
         first_row = 0
         for beam in beams:
             row_count = len(beam.going)
-            beam.extend(first_row, scores, length**length_penalty, is_last=length == max_length)
+            beam.extend(first_row, scores, length * length_penalty, is_last=length == max_length)
+            beam.drop_hopeless(max_length * length_penalty)
             first_row += row_count
             kept += beam.going
         if not kept:

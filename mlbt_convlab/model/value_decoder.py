@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from mlbt_convlab.config import NetworkConfig
 from mlbt_convlab.model.attention import MASKED
+from mlbt_convlab.model.dropout import Dropout
 
 
 class Mixture(NamedTuple):
@@ -43,7 +44,7 @@ class ValueDecoder(nn.Module):
         self.register_buffer("tokens", torch.tensor(value_tokens), persistent=False)
         self.register_buffer("columns", columns, persistent=False)
         self.embedding = nn.Embedding(len(value_tokens) + 1, width)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.recurrence = nn.GRU(width, width, batch_first=True)
         self.output = nn.Linear(width, len(value_tokens))
         if self.copies:
@@ -72,7 +73,8 @@ class ValueDecoder(nn.Module):
             places = (previous.unsqueeze(2) == source.unsqueeze(1)).to(memory.dtype)
             at_places = places / places.sum(2, keepdim=True).clamp(min=1) @ memory
             inputs = inputs + slot.unsqueeze(1) + self.read(at_places)
-        with torch.autocast(slot.device.type, enabled=False):
+        # cuDNN would keep the state in 16 bits too. A CPU uses them only for the products.
+        with torch.autocast("cuda", enabled=False):
             states, hidden = self.recurrence(self.dropout(inputs).float(), hidden.float().unsqueeze(0).contiguous())
         if not self.copies:
             return Mixture(self.output(states).float().softmax(2), None, hidden[0])

@@ -16,6 +16,8 @@ from mlbt_convlab.model.tracker import Tracked, progress_through
 from mlbt_convlab.model.understanding import Understood
 
 _SMALLEST_PROBABILITY = 1e-9
+_ONE_WORD_VALUE = 3
+"""The tokens of a value of one word, with its start and its end."""
 
 
 class Loss(NamedTuple):
@@ -62,7 +64,7 @@ class Objective(nn.Module):
         return Loss(total / batch.turn_count, {name: loss.detach() / batch.turn_count for name, loss in parts.items()})
 
     def _tracking(self, batch: Batch, memory: Tensor, tracked: Tracked) -> dict[str, Tensor]:
-        config, decoder, targets = self.network.config, self.network.values, batch.tracking
+        config, targets = self.network.config, batch.tracking
         user_acts = _binary(tracked.user_acts, targets.user_acts, targets.known)
         parts = {
             "requests": _binary(tracked.requests, targets.requests, targets.known),
@@ -73,16 +75,24 @@ class Objective(nn.Module):
             parts["gate"] = _categorical(gate, targets.gate)
         elif config.gate == "change":
             parts["gate"] = _categorical(tracked.gate, targets.gate)
-        rows, tokens = targets.value_rows, batch.inputs.tokens
-        if len(rows):
-            slots, given, wanted = (
-                tracked.slots[rows, targets.value_pairs],
-                targets.values[:, :-1],
-                targets.values[:, 1:],
-            )
-            likelihood = decoder.probability(decoder(slots, slots, given, rows, memory, tokens), wanted, tokens[rows])
-            parts["values"] = -(likelihood + _SMALLEST_PROBABILITY).log().masked_fill(wanted == 0, 0).sum()
+        if len(targets.value_rows):
+            parts["values"] = self._values(batch, memory, tracked)
         return parts
+
+    def _values(self, batch: Batch, memory: Tensor, tracked: Tracked) -> Tensor:
+        """Most values are one word, so those are decoded apart from the long ones, with no padding."""
+        decoder, targets, tokens = self.network.values, batch.tracking, batch.inputs.tokens
+        lengths = (targets.values != 0).sum(1)
+        is_short = lengths <= _ONE_WORD_VALUE
+        losses = []
+        for group in filter(torch.any, (is_short, ~is_short)):
+            rows = targets.value_rows[group]
+            slots = tracked.slots[rows, targets.value_pairs[group]]
+            values = targets.values[group, : lengths[group].max()]
+            given, wanted = values[:, :-1], values[:, 1:]
+            likelihood = decoder.probability(decoder(slots, slots, given, rows, memory, tokens), wanted, tokens[rows])
+            losses.append(-(likelihood + _SMALLEST_PROBABILITY).log().masked_fill(wanted == 0, 0).sum())
+        return torch.stack(losses).sum()
 
     def _replying(self, targets: ReplyTargets, sources: dict[str, Source]) -> dict[str, Tensor]:
         network, parts, rows = self.network, {}, targets.reply_rows

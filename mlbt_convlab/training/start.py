@@ -54,6 +54,10 @@ def starting_network(spec: ModelSpec) -> Network:
     config = spec.config
     torch.manual_seed(config.training.seed)
     network = build_network(spec)
+    if config.training.initialisation == "xavier":
+        for parameter in network.parameters():
+            if parameter.dim() > 1:
+                torch.nn.init.xavier_uniform_(parameter)
     if config.training.init_from:
         folder = bundle_folder(config.training.init_from)
         parent = read_spec(folder)

@@ -14,9 +14,10 @@ from mlbt_convlab.config import load_config, named_configs
 from mlbt_convlab.dialogue.schema import Schema
 from mlbt_convlab.model import sequence
 from mlbt_convlab.model.attention import Attention, mask_bias
+from mlbt_convlab.model.dropout import Dropout
 from mlbt_convlab.model.graphs import graphs
 from mlbt_convlab.model.inputs import InputEncoder, Observation, word_tokenizer
-from mlbt_convlab.model.network import Network, text_sources
+from mlbt_convlab.model.network import Network
 from mlbt_convlab.model.search import beam_search, greedy
 from mlbt_convlab.model.tracker import progress, progress_through
 from mlbt_convlab.training.stepping import rate_factor
@@ -65,7 +66,30 @@ def test_the_papers_layers_have_four_three_and_five_blocks():
         ["self"],
         ["self", "history", "user", "slots", "database"] * 4,
     ]
-    assert all(block.feed_forward is not None for stack in stacks for block in stack.blocks)
+    assert [sum(block.feed_forward is not None for block in stack.blocks) for stack in stacks] == [4, 4, 1, 4]
+
+
+def test_the_papers_dropout_reaches_the_attention_weights_and_the_inside_of_the_feed_forward_layers():
+    block = build("mlbt-paper", "network.dropout=0").tracker.joint.blocks[0].train()
+    features = torch.randn(1, 9, 48)
+    keys, values = block.attention.keys_values(features)
+    assert not close(block.attention(features, keys, values, None), block.attention(features, keys, values, None))
+    assert not close(block.feed_forward(features), block.feed_forward(features))
+
+
+@pytest.mark.parametrize("share", [0.1, 0.3])
+def test_dropout_drops_its_share_and_keeps_the_mean(share):
+    torch.manual_seed(0)
+    thinned = Dropout(share)(torch.ones(301, 333))
+    assert (thinned == 0).float().mean().item() == pytest.approx(share, abs=0.01)
+    assert thinned.mean().item() == pytest.approx(1, abs=0.01)
+
+
+def test_trimming_the_sources_for_training_changes_nothing():
+    network = build("mlbt-paper", "network.dropout=0", "network.inner_dropout=0")
+    segments = torch.cat([SEGMENTS, SEGMENTS.roll(-1).sort().values, torch.tensor([[1, 2, 3, 3, 3, 0, 0, 0]])])
+    inputs = TOKENS.repeat(3, 1), segments, POSITIONS.repeat(3, 1), LINKS.repeat(3, 1)
+    assert close(network.eval().read(*inputs)[1].slots, network.train().read(*inputs)[1].slots)
 
 
 def test_the_previous_state_follows_the_papers_template():
@@ -172,35 +196,38 @@ def test_the_pointer_generator_is_one_distribution_over_its_vocabulary_and_the_i
 def test_fixed_domain_and_slot_embeddings_get_no_gradient():
     network = build("pro-dst-fixed-embeddings")
     memory = network.encoder(TOKENS, SEGMENTS, POSITIONS, LINKS)
-    network.tracker(network.encoder.marker_features(), text_sources(memory, SEGMENTS)).gate.square().sum().backward()
+    network.tracker(
+        network.encoder.marker_features(), network.text_sources(memory, SEGMENTS)
+    ).gate.square().sum().backward()
     gradient = network.encoder.markers.weight.grad
     assert not gradient[network.tracker.slot_markers].any() and gradient[network.tracker.pair_markers].any()
 
 
 @given(st.integers(0, 10_000), st.sampled_from([0.0, 1.0]))
-def test_a_wide_beam_finds_what_exhaustive_search_does_and_a_beam_of_one_is_greedy(seed, penalty):
+def test_a_wide_beam_finds_the_best_sequence_that_ends(seed, penalty):
     length, end = 4, 0
-    table = np.log(np.random.default_rng(seed).dirichlet(np.ones(3), (2, length, 3)))
+    table = np.log(np.random.default_rng(seed).dirichlet(np.ones(3), (2, length + 1, 3)))
 
     def step(tokens, state):
         return table[state[0], state[1], tokens], [state[0], state[1] + 1]
 
     def score(row, words):
-        tokens = [*words, end][:length]
-        return (
-            sum(
-                table[row, at, before, token]
-                for at, (before, token) in enumerate(zip([1, *tokens], tokens, strict=False))
-            )
-            / len(tokens) ** penalty
-        )
+        steps = enumerate(itertools.pairwise([1, *words, end]))
+        return sum(table[row, at, before, token] for at, (before, token) in steps) + penalty * len(words)
 
-    search = ([np.arange(2), np.zeros(2, int)], 1, end, length)
     every = [list(words) for size in range(length + 1) for words in itertools.product((1, 2), repeat=size)]
-    assert beam_search(step, *search, 100, penalty) == [
+    assert beam_search(step, [np.arange(2), np.zeros(2, int)], 1, end, length, 100, penalty) == [
         max(every, key=lambda words: score(row, words)) for row in range(2)
     ]
-    assert beam_search(step, *search, 1, 0.0) == greedy(lambda *now: (step(*now)[0].argmax(1), step(*now)[1]), *search)
+
+
+def test_greedy_search_follows_each_row_to_its_own_end():
+    written = np.array([[5, 0, 9, 9], [6, 7, 8, 4]])
+
+    def step(tokens, state):
+        return written[state[0], state[1]], [state[0], state[1] + 1]
+
+    assert greedy(step, [np.arange(2), np.zeros(2, int)], 1, 0, 3) == [[5], [6, 7, 8]]
 
 
 @pytest.mark.parametrize("name", named_configs())

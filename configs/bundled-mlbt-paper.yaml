@@ -1,0 +1,12 @@
+# The shipped MLBT: the paper's network, with a schedule and a dropout that suit two hours on one core.
+extends: mlbt-paper
+network:
+  dropout: 0.1
+  inner_dropout: 0
+training:
+  max_minutes: 120
+  schedule: linear
+  learning_rate: 7e-4
+  warmup: 0.06
+  loss_weights: {reply: 0.3}
+  validations: 1
