@@ -126,4 +126,4 @@ class Engine:
     def require_replies(self) -> None:
         """Raise MLBTError if the model is only a tracker."""
         if not self.spec.can_reply:
-            raise MLBTError("This model is a tracker only: it was trained without replies or without a database")
+            raise MLBTError("This model is a tracker only: use it as MLBTTracker, or with --system tracker-rule")

@@ -28,11 +28,14 @@ class Breakdowns:
         several = [one.counts for one in self.scored if len(one.domains) > 1]
         return {"single-domain": _row(single), "multi-domain": _row(several)}
 
-    def by_domain(self) -> Table:
-        """State scores count the turns with a value in the domain; the others, its single-domain dialogues."""
+    def by_domain(self, labelled_only: bool = False) -> Table:
+        """State scores count the turns with a value in the domain; the others, its single-domain dialogues.
+
+        With `labelled_only`, as in the MLBT paper, a turn counts only if the label has such a value.
+        """
         table = {}
         for domain in sorted({domain for one in self.scored for domain in one.domains}):
-            total = Counts.total(domain_counts(one, domain, self.schema) for one in self.scored)
+            total = Counts.total(domain_counts(one, domain, self.schema, labelled_only) for one in self.scored)
             alone = [one for one in self.scored if one.domains == [domain]]
             table[domain] = {"dialogues": len(alone), **rounded(total.scores())}
         return table
@@ -57,11 +60,12 @@ class Breakdowns:
         return {slot: {"errors": errors[slot].total(), **errors[slot]} for slot in ranked}
 
 
-def domain_counts(scored: ScoredDialogue, domain: str, schema: Schema) -> Counts:
+def domain_counts(scored: ScoredDialogue, domain: str, schema: Schema, labelled_only: bool = False) -> Counts:
     """What one dialogue adds to a domain's row in `Breakdowns.by_domain`."""
     pairs, parts = {(domain, slot) for slot in schema.tracked.get(domain, ())}, []
     for turn in scored.turns:
-        if turn.state is not None and not pairs.isdisjoint([*turn.gold.state, *turn.state]):
+        predicted = () if labelled_only else turn.state or ()
+        if turn.state is not None and not pairs.isdisjoint([*turn.gold.state, *predicted]):
             parts.append(Counts(state=state_counts(turn.gold.state, turn.state, pairs)))
     whole = scored.counts if scored.domains == [domain] else Counts()
     return whole._replace(state=Counts.total(parts).state)

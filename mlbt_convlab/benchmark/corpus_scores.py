@@ -69,7 +69,14 @@ class Counts(NamedTuple):
         fluency, combined = bleu(self.text), None
         if inform is not None and success is not None and fluency is not None:
             combined = (inform + success) / 2 + fluency
-        return state_scores(self.state) | {"inform": inform, "success": success, "bleu": fluency, "combined": combined}
+        return state_scores(self.state) | {
+            "inform": inform,
+            "success": success,
+            "bleu": fluency,
+            "combined": combined,
+            "lenient_inform": share(self.task.leniently_informed, self.task.dialogues),
+            "lenient_success": share(self.task.leniently_succeeded, self.task.dialogues),
+        }
 
 
 @dataclass(frozen=True, kw_only=True)

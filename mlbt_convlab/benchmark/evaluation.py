@@ -83,7 +83,7 @@ def evaluate(
     """Score a model, or anyone's system or predictions, on a corpus.
 
     Args:
-        model: A bundle's folder; None for the bundled model.
+        model: A bundle's folder or a paper's model by its name; None for the bundled model.
         system: Score a ConvLab `DST` or `Agent`: "module:factory", a built-in name such as "damd", or the object.
         predictions: Score these instead of a model: a file in the exchange format or ConvLab's, or its content.
         data: A dataset's file, folder or name, or one that is already read. None is the model's own, or MultiWOZ 2.1.

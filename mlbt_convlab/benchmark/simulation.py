@@ -70,7 +70,7 @@ def simulate(
         transcripts: A file for every dialogue, one JSON object a line, written as they come.
         resume: Whether to keep the dialogues that `transcripts` has, and hold only the others.
         report: A file for a self-contained HTML report.
-        model: A bundle's folder, in place of the bundled model.
+        model: A bundle's folder or a paper's model by its name, in place of the bundled model.
         device: A torch device for the model.
         on_dialogue: Called with each transcript as it comes, and first with those that `resume` keeps.
         on_note: Called with each remark on what had to be installed or downloaded.

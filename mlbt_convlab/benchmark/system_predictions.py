@@ -26,7 +26,7 @@ from mlbt_convlab.benchmark.systems import Setting, build_system, call_factory
 from mlbt_convlab.compat.setup import ensure_convlab
 from mlbt_convlab.data.dataset import Dataset, Dialogue
 from mlbt_convlab.errors import MLBTError
-from mlbt_convlab.model.bundle import BUNDLED, read_spec
+from mlbt_convlab.model.bundle import model_folder, read_spec
 
 if TYPE_CHECKING:
     from mlbt_convlab.benchmark.corpus_drivers import Driver
@@ -91,7 +91,7 @@ class SystemPredictions:
         self.fault: str | None = None
         if isinstance(system, str) and ":" not in system:
             self._setting = Setting(system=system, model=None if model is None else str(model), device=device)
-            self.path = model or BUNDLED
+            self.path = model_folder(model)
             self.default_data = read_spec(self.path).config.data.dataset
             return
         refuse_options({"--model": model, "--device": device}, f"on {self.name}, which loads its own model")

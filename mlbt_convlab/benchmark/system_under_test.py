@@ -11,7 +11,7 @@ from mlbt_convlab.data.dataset import Dataset, Dialogue
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.engine import Engine
 from mlbt_convlab.errors import MLBTError
-from mlbt_convlab.model.bundle import BUNDLED, read_bundle_tables, read_spec
+from mlbt_convlab.model.bundle import model_folder, read_bundle_tables, read_spec
 from mlbt_convlab.model.runtime import load_runtime, uses_onnx
 
 _MOST_THREADS = 4
@@ -35,7 +35,7 @@ class SystemUnderTest:
             device: A torch device; None for the CPU.
             plain: Run the torch modules, also on a CPU.
         """
-        self.folder = folder or BUNDLED
+        self.folder = model_folder(folder)
         self._device, self._use_torch = device, plain
         self.spec = read_spec(self.folder)
 

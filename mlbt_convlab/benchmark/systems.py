@@ -25,7 +25,7 @@ class Setting:
         level: One of `LEVELS`: what the user gets of each reply. None is "text" if the system speaks text.
         goals: One of `GOALS`: where the user's goals come from.
         noise: The chance that the system mishears a word, or an act.
-        model: A bundle's folder, in place of the bundled model.
+        model: A bundle's folder or a paper's model by its name, in place of the bundled model.
         device: The torch device that the model runs on.
     """
 

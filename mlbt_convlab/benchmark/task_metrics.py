@@ -34,18 +34,22 @@ class DomainOutcome(NamedTuple):
     Attributes:
         matched: Whether the last offer fits the goal.
         answered: Whether every request was answered.
+        leniently_matched: Whether the last offer fits the goal by the MLBT authors' rule.
     """
 
     matched: bool
     answered: bool
+    leniently_matched: bool
 
 
 class TaskCounts(NamedTuple):
-    """Dialogues that have a goal, and those of them that count for Inform and for Success."""
+    """Dialogues that have a goal, and those of them that count for Inform and for Success, by each rule."""
 
     dialogues: float = 0
     informed: float = 0
     succeeded: float = 0
+    leniently_informed: float = 0
+    leniently_succeeded: float = 0
 
 
 def task_counts(outcomes: Collection[DomainOutcome]) -> TaskCounts:
@@ -53,8 +57,15 @@ def task_counts(outcomes: Collection[DomainOutcome]) -> TaskCounts:
     if not outcomes:
         return TaskCounts()
     informed = all(outcome.matched for outcome in outcomes)
-    succeeded = informed and all(outcome.answered for outcome in outcomes)
-    return TaskCounts(dialogues=1, informed=1 if informed else 0, succeeded=1 if succeeded else 0)
+    leniently_informed = all(outcome.leniently_matched for outcome in outcomes)
+    answered = all(outcome.answered for outcome in outcomes)
+    return TaskCounts(
+        dialogues=1,
+        informed=int(informed),
+        succeeded=int(informed and answered),
+        leniently_informed=int(leniently_informed),
+        leniently_succeeded=int(leniently_informed and answered),
+    )
 
 
 def active_domains(states: Sequence[State]) -> Iterator[list[str]]:
@@ -105,24 +116,37 @@ def _provided_classes(dialogue: Dialogue, domain: str, turns: Sequence[SystemTur
     return provided
 
 
+def _offers(matcher: EntityMatcher, domain: str, turns: Sequence[SystemTurn], *also: str) -> Iterator[set[int]]:
+    """The matches of the state in each turn that names an entity, or that has one of the classes in `also`."""
+    classes = ("TRAINID" if domain == "train" else "NAME", *also)
+    for turn in turns:
+        if domain in turn.domains and any(kind in turn.text for kind in classes):
+            values = nested(turn.state).get(domain)
+            yield matcher.matching(domain, values) if values else set()
+
+
 def _last_offer(matcher: EntityMatcher, domain: str, turns: Sequence[SystemTurn]) -> set[int]:
     """An offer stands for as long as every entity in it still matches the state."""
-    identifier = "TRAINID" if domain == "train" else "NAME"
     offer: set[int] = set()
-    for turn in turns:
-        if domain in turn.domains and identifier in turn.text:
-            values = nested(turn.state).get(domain)
-            matching = matcher.matching(domain, values) if values else set()
-            if not offer or not offer <= matching:
-                offer = matching
+    for matching in _offers(matcher, domain, turns):
+        if not offer or not offer <= matching:
+            offer = matching
     return offer
 
 
-def _is_matched(matcher: EntityMatcher, dialogue: Dialogue, domain: str, turns: Sequence[SystemTurn]) -> bool:
+def _last_lenient_offer(matcher: EntityMatcher, domain: str, turns: Sequence[SystemTurn]) -> set[int]:
+    """The MLBT authors' rule: a reference is an offer too, and an offer is of one match. They draw it at random."""
+    offers = [matching for matching in _offers(matcher, domain, turns, "REFERENCE") if matching]
+    return {min(offers[-1])} if offers else set()
+
+
+def _is_matched(
+    matcher: EntityMatcher, dialogue: Dialogue, domain: str, turns: Sequence[SystemTurn], is_lenient: bool = False
+) -> bool:
     goal = {slot: value.split("|")[-1] for slot, value in dialogue.constraints.get(domain, {}).items()}
     if "name" in goal or domain in _ALWAYS_MATCHED:
         return True
-    offer = _last_offer(matcher, domain, turns)
+    offer = (_last_lenient_offer if is_lenient else _last_offer)(matcher, domain, turns)
     if offer:
         return offer <= matcher.matching(domain, goal)
     return domain == "train" and "TRAINID" not in goal_requests(dialogue, domain)
@@ -139,5 +163,9 @@ def task_outcomes(matcher: EntityMatcher, dialogue: Dialogue, turns: Sequence[Sy
     outcomes = {}
     for domain in goal_domains(dialogue):
         answered = goal_requests(dialogue, domain) <= _provided_classes(dialogue, domain, turns)
-        outcomes[domain] = DomainOutcome(_is_matched(matcher, dialogue, domain, turns), answered)
+        outcomes[domain] = DomainOutcome(
+            matched=_is_matched(matcher, dialogue, domain, turns),
+            answered=answered,
+            leniently_matched=_is_matched(matcher, dialogue, domain, turns, is_lenient=True),
+        )
     return outcomes

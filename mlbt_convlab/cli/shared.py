@@ -10,7 +10,7 @@ import typer
 
 from mlbt_convlab.errors import printable
 
-Model = Annotated[Path | None, typer.Option(help="A bundle's folder, in place of the bundled model.")]
+Model = Annotated[Path | None, typer.Option(help="A bundle's folder, mlbt-paper or pro-dst.")]
 Device = Annotated[str | None, typer.Option(help="A torch device, such as cpu or cuda.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 Limit = Annotated[int | None, typer.Option(min=1, help="Use the first N dialogues of each split.")]

@@ -63,7 +63,7 @@ class MLBTAgent(Agent):
         """Load a model.
 
         Args:
-            model: A bundle's folder; None for the bundled model.
+            model: A bundle's folder or a paper's model by its name; None for the bundled model.
             device: A torch device; None for the CPU.
             tables: By domain, a file or a list of rows that replaces the model's table.
             book: Makes or changes a booking, given a `BookingRequest`. None simulates bookings.

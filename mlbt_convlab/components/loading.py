@@ -13,7 +13,7 @@ from mlbt_convlab.dialogue.schema import Schema
 from mlbt_convlab.dialogue.tables import TableSource, read_tables
 from mlbt_convlab.engine import Engine
 from mlbt_convlab.errors import MLBTError
-from mlbt_convlab.model.bundle import BUNDLED, WEIGHTS, read_bundle_tables, read_spec
+from mlbt_convlab.model.bundle import BUNDLED, WEIGHTS, model_folder, read_bundle_tables, read_spec
 from mlbt_convlab.model.runtime import load_runtime
 
 ModelPath = str | PathLike[str] | None
@@ -52,14 +52,14 @@ def load_engine(
     """The engine for a model. Calls without `tables` and `domains` share one.
 
     Args:
-        model: A bundle's folder; None for the bundled model.
+        model: A bundle's folder or a paper's model by its name; None for the bundled model.
         device: A torch device; None for the CPU.
         tables: By domain, a file or a list of rows that replaces the model's table.
         domains: The domains to offer; None for all of the model's.
     """
     if not isinstance(tables, Mapping | None):
         raise MLBTError(f"tables must be a dictionary from domains to files or rows, not {type(tables).__name__}")
-    folder = (BUNDLED if model is None else Path(model).expanduser()).resolve()
+    folder = model_folder(model).resolve()
     written = (folder / WEIGHTS).stat().st_mtime if (folder / WEIGHTS).is_file() else None
     with _loading:
         engine = _engine(folder, str(device or "cpu"), written)
@@ -84,12 +84,10 @@ class EngineUser:
         """Load the engine, as `load_engine` does."""
         self.engine = load_engine(model, device, tables, domains)
         rows = {domain: self.engine.database.tables[domain] for domain in tables or ()}
-        self._source = (
-            None if model is None else Path(model).expanduser().resolve(),
-            device,
-            rows,
-            domains and list(domains),
-        )
+        # A shipped model goes by its name, so that the pickle opens where the package is installed elsewhere.
+        folder = model_folder(model)
+        place = model if folder.parent == BUNDLED.parent else folder.resolve()
+        self._source = (place, device, rows, domains and list(domains))
         self.info_dict: dict[str, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:

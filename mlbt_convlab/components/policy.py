@@ -52,7 +52,7 @@ class MLBTPolicy(EngineUser, Policy):
         """Load a model.
 
         Args:
-            model: A bundle's folder; None for the bundled model.
+            model: A bundle's folder or a paper's model by its name; None for the bundled model.
             device: A torch device; None for the CPU.
             tables: By domain, a file or a list of rows that replaces the model's table.
             book: The booking service; None for the simulated one.

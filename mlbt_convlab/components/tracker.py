@@ -33,7 +33,7 @@ class MLBTTracker(EngineUser, DST):
         """Load a model.
 
         Args:
-            model: A bundle's folder; None for the bundled model.
+            model: A bundle's folder or a paper's model by its name; None for the bundled model.
             device: A torch device; None for the CPU.
             tables: By domain, a file or a list of rows that replaces the model's table.
             domains: The domains to offer; None for all of the model's.

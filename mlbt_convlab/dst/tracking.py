@@ -60,12 +60,14 @@ class StateTracker:
         database: Database,
         decode_all: bool = False,
         is_elsewhere: bool = False,
+        grounds: bool = True,
     ) -> None:
         """Track with the model that `spec` describes and `runtime` runs.
 
-        `decode_all` is the `TurnReader`'s, and `is_elsewhere` the `Engine`'s.
+        `decode_all` is the `TurnReader`'s, and `is_elsewhere` the `Engine`'s. If not `grounds`, the network's
+        values stand with only their spelling repaired, as in the papers.
         """
-        self._schema, self._database = spec.schema, database
+        self._schema, self._database, self._grounds = spec.schema, database, grounds
         self._reader, self._finder = TurnReader(spec, runtime, decode_all), MentionFinder(spec.schema)
         self._linker = Linker(database, spec.encoder.is_word)
         values = held_values(spec.vocabulary.values, database) if is_elsewhere else spec.vocabulary.values
@@ -177,10 +179,11 @@ class StateTracker:
             turn=self._understand(utterance, links, prediction),
             spell=self._speller.spell,
         )
-        _follow_domain_noun(draft, prediction)
-        stay_at_one_place(draft)
-        keep_to_offered_domains(draft)
-        ground(draft)
+        if self._grounds:
+            _follow_domain_noun(draft, prediction)
+            stay_at_one_place(draft)
+            keep_to_offered_domains(draft)
+            ground(draft)
         requests = ground_requests(draft, prediction)
         acts = self._informs(draft, prediction) + requests
         return StateUpdate(

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from mlbt_convlab.model.vocabulary import Vocabulary
 
 FORMAT_VERSION = 2
 BUNDLED = Path(__file__).parents[1] / "bundled" / "default"
+PAPERS_MODELS = ("mlbt-paper", "pro-dst")
 MANIFEST = "bundle.json"
 WEIGHTS = "weights.safetensors"
 _TOKENIZER = "tokenizer.json"
@@ -53,6 +55,14 @@ class ModelSpec:
     def can_reply(self) -> bool:
         """Whether it is an agent, and not only a tracker."""
         return self.config.network.generator_layers > 0
+
+
+def model_folder(model: str | PathLike[str] | None) -> Path:
+    """The folder of a `model=` argument. A user's own bundle outranks the shipped model of the same name."""
+    if model is None:
+        return BUNDLED
+    folder = Path(model).expanduser()
+    return BUNDLED.parent / folder if str(folder) in PAPERS_MODELS and not is_bundle(folder) else folder
 
 
 def check_format(version: Any, newest: int, source: object) -> None:
@@ -90,7 +100,11 @@ def read_spec(folder: Path) -> ModelSpec:
     """The spec of the bundle `folder`. An earlier format is brought up to date in memory."""
     path = folder / MANIFEST
     if not path.is_file():
-        cause = f"it has no {MANIFEST}" if folder.is_dir() else "no such folder"
+        cause = (
+            f"it has no {MANIFEST}"
+            if folder.is_dir()
+            else f"no such folder, and the named models are {' and '.join(PAPERS_MODELS)}"
+        )
         raise MLBTError(f"{folder} is not a model bundle: {cause}")
     manifest = read_json(path)
     check_format(manifest.get("format_version") if isinstance(manifest, dict) else None, FORMAT_VERSION, path)

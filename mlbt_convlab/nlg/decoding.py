@@ -52,10 +52,17 @@ class _Decoding:
     """One batch as it is being written. Its methods are steps for the searches."""
 
     def __init__(
-        self, runtime: Runtime, word_acts: dict[int, int | None], limits: Sequence[_Limits], sources: int
+        self, runtime: Runtime, word_acts: dict[int, int | None], limits: Sequence[_Limits], sources: Sequence[Array]
     ) -> None:
-        self._runtime, self._word_acts, self._limits, self._source_count = runtime, word_acts, limits, sources
+        self._runtime, self._word_acts, self._limits, self._sources = runtime, word_acts, limits, sources
+        self._requests, self._sources_by_row = list(range(len(limits))), sources
         self.displaced: set[int] = set()
+
+    def _sources_of(self, requests: Tokens) -> Sequence[Array]:
+        """The sources are large, so they are gathered again only when the rows' `requests` have changed."""
+        if requests.tolist() != self._requests:
+            self._requests, self._sources_by_row = requests.tolist(), [array[requests] for array in self._sources]
+        return self._sources_by_row
 
     def _spend_placeholders(
         self, words: Tokens, requests: Tokens, penalty: NDArray[Any], pending: NDArray[Any]
@@ -71,10 +78,12 @@ class _Decoding:
                     penalty[row, sequence.END_WORD] = 0
 
     def _step(self, words: Tokens, state: list[Array]) -> tuple[NDArray[Any], NDArray[Any], list[Array]]:
-        requests, penalty, position, domain, plan, pending, *kept = state
+        requests, penalty, position, domain, plan, pending, *cache = state
         self._spend_placeholders(words, requests, penalty, pending)
-        scores, *cache = self._runtime.run("write", words, position, domain, plan, pending, *kept)
-        state = [requests, penalty, position + 1, domain, plan, pending, *kept[: self._source_count], *cache]
+        scores, *cache = self._runtime.run(
+            "write", words, position, domain, plan, pending, *self._sources_of(requests), *cache
+        )
+        state = [requests, penalty, position + 1, domain, plan, pending, *cache]
         return self._runtime.numpy(scores), penalty, state
 
     def scores(self, words: Tokens, state: list[Array]) -> tuple[NDArray[Any], list[Array]]:
@@ -140,9 +149,9 @@ class ReplyDecoder:
     def decode(self, requests: Sequence[GenerationRequest], sources: Sequence[Array]) -> list[Decoded]:
         """Write each of `requests`, attending to its row of the precomputed keys and values in `sources`."""
         config, limits = self._config, [self._limits(request) for request in requests]
-        decoding = _Decoding(self._runtime, self._word_acts, limits, len(sources))
+        decoding = _Decoding(self._runtime, self._word_acts, limits, sources)
         cache = [np.zeros((len(requests), *self._cache_shape), np.float32)] * self._cache_count
-        state = [*self._first_state(requests, limits), *sources, *cache]
+        state = [*self._first_state(requests, limits), *cache]
         start, end, longest = sequence.START_WORD, sequence.END_WORD, config.max_reply_words
         if config.beam_size == 1:
             found = greedy(decoding.best_words, state, start, end, longest)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from mlbt_convlab.errors import MLBTError
 from mlbt_convlab.model import sequence
-from mlbt_convlab.model.bundle import BUNDLED, WEIGHTS, ModelSpec
+from mlbt_convlab.model.bundle import BUNDLED, WEIGHTS, ModelSpec, model_folder
 from mlbt_convlab.model.network import Network
 from mlbt_convlab.model.weights import read_weights
 
@@ -33,7 +33,7 @@ class _Places(NamedTuple):
 
 def bundle_folder(name: str) -> Path:
     """The folder that `training.init_from` names."""
-    return BUNDLED if name == "bundled" else Path(name)
+    return BUNDLED if name == "bundled" else model_folder(name)
 
 
 def _labels(spec: ModelSpec) -> dict[str, _LayerLabels]:
