@@ -129,6 +129,7 @@ slot_specs:
     synonyms: [opening hours, opening times, hours]
   area:
     type: category
+    is_district: true
     synonyms: [district, neighbourhood, neighborhood, part of town, region]
     value_synonyms: {center: centre, central: centre}
     question_cue: area|(part|side|section|end) of (the )?(town|city)|location|where in

@@ -56,6 +56,7 @@ class SlotSpec:
         role: What it does in a search or a booking.
         open: Whether users give values that no list holds.
         is_price: Whether it says what an entity costs.
+        is_district: Whether it says in which part of town an entity is.
         synonyms: Other names for the slot, such as a table's headers.
         units: For a number, the words that follow it, in the singular.
         value_synonyms: From other spellings of a value to the table's.
@@ -73,6 +74,7 @@ class SlotSpec:
     role: SlotRole = SlotRole.ATTRIBUTE
     open: bool = False
     is_price: bool = False
+    is_district: bool = False
     synonyms: list[str] = field(default_factory=list)
     units: list[str] = field(default_factory=list)
     value_synonyms: dict[str, str] = field(default_factory=dict)
@@ -261,6 +263,14 @@ class Schema:
     def price_slot(self, domain: str) -> str | None:
         """The slot that says what the domain's entities cost."""
         return next((slot for slot in self.slots.get(domain, ()) if self.slot(slot).is_price), None)
+
+    def district_slot(self, domain: str) -> str | None:
+        """The slot that says in which part of town the domain's entities are."""
+        return next((slot for slot in self.slots.get(domain, ()) if self.slot(slot).is_district), None)
+
+    def has_parts(self, domain: str) -> bool:
+        """Whether the domain's entities are the parts of one place, and have no names of their own."""
+        return self.slot(self.identifier(domain)).type is SlotType.CATEGORY
 
     def booking_slots(self, domain: str) -> list[str]:
         """The tracked slots that are a booking's details and narrow no search."""

@@ -64,6 +64,13 @@ class InvalidValue(NamedTuple):
     words: str
 
 
+class Superlative(NamedTuple):
+    """A wish for the entity with the least, or else the greatest, value in a column."""
+
+    slot: str
+    is_least: bool
+
+
 @dataclass(kw_only=True)
 class Understanding:
     """It lasts for one turn, and is never saved.
@@ -81,8 +88,10 @@ class Understanding:
         candidates: The entities that a name in it could equally mean.
         unknown_name: A name in it that is in no table.
         unknown_place: A place that it searches in, and that is in no table.
+        landmark: The venue whose district it searches in, because it wants something near that.
         unoffered_domain: A domain that it wants, and that is not on offer.
         requests: The slots that it asks about, in its domain.
+        superlative: The column by which it wants the best match.
         constraints: By domain, its exclusions, and its bounds that differ from their slot's usual meaning.
         stated: The values that it spelt out plainly, whether they are new or not.
         supposed: The details that it only asks about, as in "would Saturday be possible?".
@@ -102,8 +111,10 @@ class Understanding:
     candidates: list[Mention] = field(default_factory=list)
     unknown_name: str = ""
     unknown_place: str = ""
+    landmark: str = ""
     unoffered_domain: str = ""
     requests: list[str] = field(default_factory=list)
+    superlative: Superlative | None = None
     constraints: dict[str, list[Constraint]] = field(default_factory=dict)
     stated: set[Pair] = field(default_factory=set)
     supposed: dict[Pair, str] = field(default_factory=dict)

@@ -30,8 +30,8 @@ def ground_categories(draft: Draft) -> None:
     """The tables in use decide what a category is, whatever values the network was trained on."""
     for pair, value in draft.new_values(SlotType.CATEGORY).items():
         _ground_category(draft, pair, value)
-    is_identified = draft.schema.slot(draft.schema.identifier(draft.domain)).type is SlotType.CATEGORY
-    is_about_a_part = is_identified and bool(draft.turn.requests or draft.state.domain == draft.domain)
+    is_in_focus = bool(draft.turn.requests) or draft.state.domain == draft.domain
+    is_about_a_part = draft.schema.has_parts(draft.domain) and is_in_focus
     if is_about_a_part:
         _take_as_subject(draft, draft.schema.identifier(draft.domain))
     if draft.turn.has(Intent.SEARCH) or is_about_a_part:

@@ -8,16 +8,20 @@ from mlbt_convlab.dialogue.extra_columns import DETAILS
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import SlotType
 from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE
+from mlbt_convlab.dst.cues import asks_for_total
 from mlbt_convlab.dst.draft import Draft
 
 _FILLERS = {DETAILS, *"a an the of is has have per for and allowed available accepted friendly welcome info".split()}
 _ENDING = re.compile(r"(?<=\w{3})(ibility|ible|ing|ed|es|e|s)$")
 _PRICE_WORDS = {"pric", "cost", "rat", "fee"}
 _OF_A_NIGHT = re.compile(r"\b(rooms?|nights?|nightly|rates?|how much)\b")
+_WHICH_HAVE = re.compile(r"\b(which|what)( \w+){1,4} (ha(ve|s)|offers?|does?( \w+)? have|comes? with)\b|\bone with\b")
+_AT_THE_SAME_PRICE = re.compile(r"\b(at|for) (the same|that) (pric|fare|cost)")
 _FREE = "free"
 _FREE_OF_CHARGE = re.compile(
     r"\b(without paying|(are|that's|that is) free\b|free (to (enter|visit|get in)|entry|admission|entrance)"
-    r"|(the|a|any|some) free (?!wi|inter|parki|time|day|evening|afternoon|morning)\w+)"
+    r"|\w+thing free\b|(they're|they are|it's|it is) free\b"
+    r"|(^|(the|a|any|some|for) )free (?!time|day|evening|afternoon|morning)\w+)"
 )
 _NEGATION = re.compile(r"n't|\b(no|not|without)\b")
 
@@ -31,7 +35,8 @@ def follow_extra_columns(draft: Draft) -> None:
     turn, own_state = draft.turn, draft.state.domains.get(draft.domain)
     columns = list(dict.fromkeys(_named_columns(draft) + _columns_of_values(draft)))
     least = LIKELY if own_state and own_state.named else POSSIBLE
-    is_search = turn.probability(Intent.SEARCH, Intent.LIST) >= least and not turn.entities
+    is_search = turn.probability(Intent.SEARCH, Intent.LIST) >= least or bool(_WHICH_HAVE.search(turn.text))
+    is_search &= not turn.entities
     if columns:
         _drop_words_of(draft, columns)
     asked = [column for column in columns if not (is_search and _narrow_by(draft, column))]
@@ -47,8 +52,20 @@ def follow_extra_columns(draft: Draft) -> None:
         is_priced = bool(named & _PRICE_WORDS)
         kept = [slot for slot in turn.requests if slot in own and not (is_priced and draft.schema.slot(slot).is_price)]
         turn.requests = list(dict.fromkeys(kept + asked))
-    elif _asks_a_price(draft) and _OF_A_NIGHT.search(turn.text):
-        turn.requests += [one for one in draft.database.extra_columns(draft.domain) if _is_a_plain_price(draft, one)]
+    elif (_asks_a_price(draft) or asks_for_total(turn.text)) and _OF_A_NIGHT.search(turn.text):
+        _ask_for_plain_prices(draft)
+
+
+def _ask_for_plain_prices(draft: Draft) -> None:
+    """A total is of the price that the agent has just given, if it gave only one."""
+    turn = draft.turn
+    prices = [one for one in draft.database.extra_columns(draft.domain) if _is_a_plain_price(draft, one)]
+    said = _stems("".join(draft.state.utterances[-1:])) | _PRICE_WORDS
+    given = [one for one in prices if _stems(one) <= said]
+    if prices and asks_for_total(turn.text):
+        turn.requests = [slot for slot in turn.requests if not draft.schema.slot(slot).is_price]
+        turn.intents |= {Intent.UNKNOWN: 0.0, Intent.CHECK: 0.0}
+    turn.requests += given if len(given) == 1 and not turn.entities else prices
 
 
 def follow_free_entry(draft: Draft) -> None:
@@ -57,9 +74,21 @@ def follow_free_entry(draft: Draft) -> None:
     column = draft.database.columns.get(draft.domain, {}).get(slot or "")
     if not slot or not column or _FREE not in column.rows or slot in draft.schema.tracked[draft.domain]:
         return
-    if turn.has(Intent.SEARCH, Intent.LIST) and not turn.entities and _FREE_OF_CHARGE.search(turn.text):
+    is_an_amenity = any(one.type is SlotType.BOOLEAN for one in turn.mentions)
+    is_search = turn.has(Intent.SEARCH, Intent.LIST) and not turn.entities
+    if is_search and not is_an_amenity and _FREE_OF_CHARGE.search(turn.text):
         draft.constrain(draft.domain, Constraint(slot, Operator.ONE_OF, (_FREE,)))
         turn.requests = [one for one in turn.requests if one != slot]
+
+
+def follow_same_price(draft: Draft) -> None:
+    """A search for another "at the same price" narrows by the price of the entity in focus."""
+    slot, own = draft.schema.price_slot(draft.domain), draft.state.domains.get(draft.domain)
+    if not slot or not own or own.focus is None or slot in draft.schema.tracked[draft.domain] or draft.turn.entities:
+        return
+    price = draft.database.tables[draft.domain][own.focus].get(slot)
+    if price and _AT_THE_SAME_PRICE.search(draft.turn.text):
+        draft.constrain(draft.domain, Constraint(slot, Operator.ONE_OF, (price,)))
 
 
 def _unlisted_values(draft: Draft) -> dict[Pair, str]:
@@ -92,27 +121,52 @@ def _asks_a_price(draft: Draft) -> bool:
     return any(draft.schema.slot(slot).is_price for slot in draft.turn.requests)
 
 
+def _has_figures(draft: Draft, column: str) -> bool:
+    first = next(iter(draft.database.columns[draft.domain][column].rows), "")
+    return first[:1].isdigit()
+
+
 def _is_a_plain_price(draft: Draft, column: str) -> bool:
     """Whether `column` is the entity's own price, as a number. A price range says less."""
-    has_figures = any(key[:1].isdigit() for key in draft.database.columns[draft.domain][column].rows)
-    return has_figures and bool(_stems(column) & _PRICE_WORDS)
+    return _has_figures(draft, column) and bool(_stems(column) & _PRICE_WORDS)
 
 
-def _named_columns(draft: Draft) -> list[str]:
+def measured_columns(draft: Draft, of_prices: bool) -> list[str]:
+    """The extra columns of numbers that the turn names. If the turn is `of_prices`, it need not say "price"."""
+    named = _named_columns(draft, of_prices)
+    return [one for one in named if (_is_a_plain_price if of_prices else _has_figures)(draft, one)]
+
+
+def _named_columns(draft: Draft, of_prices: bool = False) -> list[str]:
     """The extra columns whose every word is in the turn, outside its names. "How much" stands for "price"."""
+    columns = [one for one in draft.database.extra_columns(draft.domain) if one not in draft.schema.slot_specs]
     text = draft.turn.text
     for mention in draft.turn.mentions:
         text = text.replace(mention.value, "") if mention.targets else text
-    said = _stems(text) | (_PRICE_WORDS if _asks_a_price(draft) or "how much" in text else set())
-    columns = [one for one in draft.database.extra_columns(draft.domain) if one not in draft.schema.slot_specs]
+    of_prices = of_prices or _asks_a_price(draft) or "how much" in text or asks_for_total(text)
+    said = _stems(text) | (_PRICE_WORDS if of_prices else set()) if columns else set()
     named = {column: _stems(column) for column in columns if set() < _stems(column) <= said}
+    named = named or {column: _stems(column) for column in columns if _is_named_as_a_kind(draft, column)}
     amenities = [one.slot for one in draft.turn.mentions if one.slot in draft.database.extra_columns(draft.domain)]
     return [column for column, stems in named.items() if not any(stems < other for other in named.values())] + amenities
+
+
+def _is_named_as_a_kind(draft: Draft, column: str) -> bool:
+    """Whether the turn speaks of what `column` is the price of, as "a family room" does of the family price."""
+    kind = " ".join(word for word in column.split() if not _stems(word) & _PRICE_WORDS)
+    _, found, after = draft.turn.text.partition(f" {kind} ")
+    return bool(found and draft.schema.domain_noun(draft.domain).match(after)) and _is_a_plain_price(draft, column)
 
 
 def _narrow_by(draft: Draft, column: str) -> bool:
     """Search for the value of `column` that the turn spells, or for a yes. Returns whether there is one."""
     spellings, text = draft.database.columns[draft.domain][column].spellings, draft.turn.text
+    if _is_a_plain_price(draft, column):
+        # Whatever has a price is on offer, and the search puts the cheapest first.
+        is_wanted = _is_named_as_a_kind(draft, column) and not _NEGATION.search(text[text.rfind(".") + 1 :])
+        if is_wanted:
+            draft.constrain(draft.domain, Constraint(column, Operator.AT_LEAST, ("0",)))
+        return is_wanted and not _asks_a_price(draft)
     if spellings.keys() <= {"yes", "no"}:
         values = [] if _NEGATION.search(text) else ["yes"]
     else:

@@ -27,6 +27,12 @@ NEARBY = r"\b(near|close to|next to|opposite|outside|behind|not far from|walking
 _INDIFFERENCE = re.compile(r"(n't|\bnot|\bno|dont) (need|fussed|bothered|care|mind|matter|(have (an?y? )?)?preference)")
 _OF_A_BOOKING = re.compile(r"\b(book|reserv|ticket|seat|table|room|yes|please|get|need|put|order)")
 _ORDERED = re.compile(r"(?<!n't )(?<!not )(?<!dont )\b(book|reserve) (the )?$")
+_TOTAL = re.compile(
+    r"\b((total|overall) (cost|price|fare|fee|bill|amount|for|be)|(in|the|a) total(?! \w*[a-z]{4})|altogether|in all"
+    r"|(would|will|does|do|that)( \w+){0,3} comes? to\b(?! \w)|add up|per (person|night)"
+    r"|(how much|cost|price)\b[^.?!]* for (both|all|(the )?\w+ (of us|people|adults|tickets|nights))"
+    r"|(how much|what) (is|are|would|will|do) \w+ (tickets|nights))"
+)
 _FOLLOW_UP = re.compile(r"(and|(and )?(what|how) about) (the )?\W*")
 _CLAUSE = re.compile(r"[^,.;!?](?:(?!\b(?:but|except|and (?=keep|leave)))[^,.;!?])*")
 _KEEPS = re.compile(
@@ -37,6 +43,11 @@ _KEEPS = re.compile(
 def clauses(text: str, keeping: bool) -> list[re.Match[str]]:
     """The clauses that say what is to stay as it is, or all the others."""
     return [clause for clause in _CLAUSE.finditer(text) if bool(_KEEPS.search(clause[0])) is keeping]
+
+
+def asks_for_total(text: str) -> bool:
+    """Whether the turn asks what everything costs together."""
+    return bool(_TOTAL.search(text))
 
 
 def is_only_a_name(unlinked: str) -> bool:

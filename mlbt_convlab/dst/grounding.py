@@ -17,6 +17,7 @@ from mlbt_convlab.dst.places import ground_places
 from mlbt_convlab.dst.refinements import add_bounds, add_exclusions
 from mlbt_convlab.dst.retargeting import follow_change_of_booking
 from mlbt_convlab.dst.town import drop_town_name, note_unknown_place
+from mlbt_convlab.dst.vicinity import search_in_the_vicinity
 
 _YES_OR_NO_QUESTION = re.compile(r"(is|does|has) (?!there)")
 _IS_THERE = re.compile(r"\b(is|are) there ((an?|any) (\w+ )?|(some|any)where (\w+ ){1,6})$")
@@ -42,6 +43,7 @@ def ground(draft: Draft) -> None:
     ground_categories(draft)
     ground_places(draft)
     ground_entities(draft)
+    search_in_the_vicinity(draft)
     ground_details(draft)
     add_exclusions(draft)
     add_bounds(draft)

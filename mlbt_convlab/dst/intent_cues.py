@@ -35,6 +35,7 @@ _SUPPORT = {
 _WANTS_A_LIST = re.compile(
     r"\b(what|which) (are (my|our|the) )?(options|choices|ones)\b|\b(tell|give|show|name|list)( me| us)? (them )?all\b"
     r"|\bwhat(('ve| have) you got| there is)\b|\bshow (me|us) (the|some) (\w+ )?\w+s\b|(^|[.!] )which (\w+ )?\w+s are\b"
+    r"|\bwhat (\w+ ){0,2}\w+s are there\b|\bwhat are (they|all \w+|those|the \w+s)( all)? called\b"
     r"|(^|[.!,] )(please |(can|could|would) you (please )?)?list\b"
 )
 _ASKS_TO_CANCEL = re.compile(

@@ -64,8 +64,7 @@ def name_mentions(draft: Draft, tracked: list[str]) -> list[ValueMention]:
     unlinked = [one for one in _unlinked_names(draft, tracked) if _is_another_name(draft, one, links)]
     unlinked = [one for one in unlinked if not is_no_name(draft, one.value) and _is_beside(turn.text, one, links)]
     unlinked = [one for one in unlinked if not is_incidental(draft, one, links)]
-    has_parts = draft.schema.slot(draft.schema.identifier(draft.domain)).type is SlotType.CATEGORY
-    unlinked = [] if has_parts and not tracked else unlinked
+    unlinked = [] if draft.schema.has_parts(draft.domain) and not tracked else unlinked
     links = [one for one in links if not any(overlap(one, other) for other in unlinked)]
     unlinked += [one for one in turn.mentions if one.type is SlotType.CODE and one.is_wish and not one.targets]
     meant = [one for one in links if one.is_wish or one.role is ValueRole.ASKED or _is_tracked(one, tracked)]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from rapidfuzz import fuzz, process
 
 from mlbt_convlab.dialogue.belief import Pair, is_specific, spelling_key
+from mlbt_convlab.dialogue.constraints import Constraint, Operator
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import ValueMention
@@ -36,13 +37,15 @@ def ground_places(draft: Draft) -> None:
 
 
 def _check_station(draft: Draft, pair: Pair) -> None:
-    """Words that fit several stations leave the place in doubt. Words that fit none do not redirect "the next one"."""
+    """Words that fit several stations search them all. Words that fit none do not redirect "the next one"."""
     if pair not in draft.values or pair[1] not in draft.database.columns.get(pair[0], ()):
         return
     value, turn = draft.values[pair], draft.turn
     said = [one.value for one in turn.mentions if one.type is SlotType.TEXT and one.value in value]
-    if len(draft.database.resolve(*pair, value if value in turn.text or not said else said[0])) > 1:
+    words = value if value in turn.text or not said else said[0]
+    if len(draft.database.resolve(*pair, words)) > 1:
         turn.doubts.add(pair)
+        draft.constrain(pair[0], Constraint(pair[1], Operator.ONE_OF, (words,)))
     if turn.has(Intent.LATER, Intent.EARLIER) and pair in draft.before and not draft.database.resolve(*pair, value):
         draft.revert(pair)
 

@@ -6,9 +6,10 @@ from mlbt_convlab.dialogue.acts import REQUEST, DialogueAct
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import Schema
 from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE
-from mlbt_convlab.dst.columns import follow_extra_columns, follow_free_entry
+from mlbt_convlab.dst.columns import follow_extra_columns, follow_free_entry, follow_same_price
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.reading import Prediction
+from mlbt_convlab.dst.superlatives import note_superlative
 from mlbt_convlab.model.sequence import request_label
 
 _SEVERAL = re.compile(r"\b(both|each|and|too|also|as well)\b")
@@ -81,5 +82,7 @@ def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:
     turn.requests = list(dict.fromkeys(own_slot(schema, domain, slot) for slot in slots))
     follow_extra_columns(draft)
     follow_free_entry(draft)
+    follow_same_price(draft)
+    note_superlative(draft)
     acts = [DialogueAct(REQUEST, domain, slot, "?") for slot in turn.requests if slot in schema.slots[domain]]
     return elsewhere + acts

@@ -203,7 +203,19 @@ class _Fields:
         return _joined(map(_noun, self._act.slots), ", ", " or ")
 
     def count(self) -> Phrase:
-        return self._value(CHOICE, self._act.value)
+        return self._value(CHOICE, str(self._act.count))
+
+    def shared_value(self) -> Phrase:
+        slot = self._act.slots[0]
+        return self._value(slot, self._rows[0][slot])
+
+    def number(self) -> Phrase:
+        return Phrase(str(self._act.count), "some")
+
+    def route(self) -> Phrase:
+        row, domain = self._rows[0], self._act.domain
+        places = [slot for slot in self._schema.places(domain) if slot in row]
+        return _joined((self._with_value(_wording("details", domain, slot), slot, row[slot]) for slot in places), " ")
 
     def name(self) -> Phrase:
         return Phrase(display(self._schema.slot(NAME), self._act.value), "it")
@@ -225,7 +237,11 @@ class _Fields:
         return self._plurals([self._act.value])
 
     def plural(self) -> Phrase:
-        return self._plurals([self._act.domain])
+        act = self._act
+        if act.kind and is_countable(act.kind):
+            return _words(plural(act.kind))
+        special = _wordings()["list_plurals"].get(act.domain)
+        return _words(special) if special else self._plurals([act.domain])
 
     def domains(self) -> Phrase:
         return self._plurals(domain for domain in self._schema.domains if domain in self._database.tables)

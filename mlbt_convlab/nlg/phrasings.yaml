@@ -38,7 +38,7 @@ acts:
   affirm: Yes.
   deny: No.
   cheaper: "{entity} is cheaper."
-  greater: "{entity} has more {slots}."
+  greater: "{entity} has the higher {slots}."
   level: They have the same {slots}.
   dont know: I'm sorry, I don't have that information.
   dont know of: I'm sorry, I don't have that information about {entities}.
@@ -50,14 +50,22 @@ acts:
   which of: Do you mean {alternatives}?
   which: Which {domain} do you mean?
   list: "There are {count} {plural}: {entities}."
-  list part: There are {count} {plural}, among them {entities}.
-  hotel list: "There are {count} places to stay: {entities}."
-  hotel list part: There are {count} places to stay, among them {entities}.
+  list part: There are {count} {plural}, among them {entities}. I can list more.
   list rest: I also have {entities}.
   journey: "{domain} {entity} {times}."
+  routed journey: "{domain} {entity} {route} {times}."
   no other: I'm sorry, there is no other {domain} that fits.
   only parts: I have that only for each {slots}, and not for the whole {domain}.
-  total: In all, {words}.
+  total: In all, {number} tickets come to {words}.
+  total of nights: If the {slots} is for one night, {number} nights come to {words}.
+  least: The lowest {slots} that I have is {shared_value}, at {entities}.
+  greatest: The highest {slots} that I have is {shared_value}, at {entities}.
+  lesser: "{entity} has the lower {slots}."
+  train least: No train that fits has a lower {slots}.
+  train greatest: No train that fits has a higher {slots}.
+  none known: I have no information on the {slots} of any of them.
+  some unknown: I have no information on the {slots} at {number} of the others.
+  same district: I have no distances, so I looked in the same {slots} as {name}.
   none cheaper: I'm sorry, no {domain} that fits has a lower {slots} than {entity}.
   repeat: "{words}"
   again: Here it is again.
@@ -172,6 +180,8 @@ slot_nouns:
   phone: phone number
   open hours: opening hours
   internet: wifi
+  stars: star rating
+  duration: travel time
   ref: reference number
   single price: price of a single room
   double price: price of a double room
@@ -179,6 +189,10 @@ slot_nouns:
 
 # Words that end the name of a part of one place, such as a hospital's, and make its slot's name needless.
 nouns_for_a_part: [unit, ward, clinic, centre, area, services, service]
+
+# What a list of a domain's entities is of, when they are not all of one kind.
+list_plurals:
+  hotel: places to stay
 
 domain_plurals:
   police: the police station

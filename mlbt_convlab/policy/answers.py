@@ -6,17 +6,30 @@ from mlbt_convlab.dialogue.constraints import Constraint, Operator
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.names import Mention
 from mlbt_convlab.dialogue.schema import NAME, SlotType
+from mlbt_convlab.dst.cues import asks_for_total
 from mlbt_convlab.policy.comparing import compare, compared_entities
 from mlbt_convlab.policy.context import DomainContext
-from mlbt_convlab.policy.describing import describe, give_facts
-from mlbt_convlab.policy.one_place import answer_for_whole_place, has_parts
-from mlbt_convlab.policy.options import offer_choice
+from mlbt_convlab.policy.describing import describe, give_facts_of_each
+from mlbt_convlab.policy.one_place import answer_for_whole_place
+from mlbt_convlab.policy.options import all_matches, list_matches, offer_choice, rows_in_view
 from mlbt_convlab.policy.ordering import ask_for
 from mlbt_convlab.policy.query import open_bound
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
-from mlbt_convlab.policy.totals import asks_for_total, give_total
+from mlbt_convlab.policy.totals import give_total
 
+_OTHERS = r"the others|the (other|remaining) (\w+ )?(ones|\w+s|two|three|four|five)|the rest"
+_OF_EACH = re.compile(
+    rf"\b({_OTHERS}|(of|for|at|do|does|are|is) (each|every)\b(?! (ticket|person|night|way))"
+    r"|(for|of|do|are|is) all (of )?(them|those|these|the \w+s|two|three|four|five|six|\d)(?! of us)|they all)\b"
+)
+_MOST_AT_ONCE = 10
 _NEGATIVE_QUESTION = re.compile(r"n't|\b(no|not|without|or|least|most|more|less)\b")
+
+
+def asks_of_each(decision: Decision) -> bool:
+    """Whether the turn asks for a fact of every match, as in "what do the others charge?"."""
+    turn = decision.turn
+    return bool(turn.requests and not turn.entities and not turn.superlative and _OF_EACH.search(turn.text))
 
 
 def answer_questions(decision: Decision) -> None:
@@ -35,7 +48,7 @@ def answer_questions(decision: Decision) -> None:
         own.open_requests = []
     elif compared := compared_entities(decision, subjects):
         compare(decision, compared, slots)
-    elif slots and not (has_parts(context) and decision.script.question):
+    elif slots and not (context.schema.has_parts(context.domain) and decision.script.question):
         _answer_requests(decision, context, subjects, slots)
     elif turn.has(Intent.ABOUT) and not turn.has(Intent.ORDER) and subjects and (turn.entities or not own.changed):
         for entity in subjects:
@@ -78,10 +91,25 @@ def _subjects(decision: Decision, context: DomainContext) -> list[Mention]:
     state, result = decision.state, context.result
     if decision.turn.entities:
         return list(dict.fromkeys(decision.turn.entities))
+    if asks_of_each(decision) and NAME in result.entity and (rows := _each(decision, context)):
+        return [Mention(context.domain, row) for row in rows]
     if state.awaits_choice:
         return state.options
     is_known = result.named or context.state.chosen is not None or len(result.matches) == 1
     return [Mention(context.domain, result.row)] if result.row is not None and is_known else []
+
+
+def _each(decision: Decision, context: DomainContext) -> list[int]:
+    """The rows in view, or the others than the focus. Too many for one reply are listed first."""
+    rows, matches = rows_in_view(decision, context), all_matches(decision, context)
+    is_listed = not set(decision.state.options) <= set(decision.state.discussed)
+    if is_listed and " all " in decision.turn.text and len(matches) <= _MOST_AT_ONCE:
+        rows = matches
+    if re.search(_OTHERS, decision.turn.text):
+        rows = [row for row in rows if row != context.state.focus]
+    if len(rows) > _MOST_AT_ONCE and not decision.state.awaits_choice:
+        list_matches(decision, context)
+    return rows if len(rows) <= _MOST_AT_ONCE else []
 
 
 def _answer_requests(decision: Decision, context: DomainContext, subjects: list[Mention], slots: list[str]) -> None:
@@ -96,14 +124,13 @@ def _answer_requests(decision: Decision, context: DomainContext, subjects: list[
     if not subjects and _needs_a_name(context):
         decision.ask(ScriptedAct(Say.WHICH, context.domain))
         return
-    is_one_place = has_parts(context)
+    is_one_place = context.schema.has_parts(context.domain)
     slots = answer_for_whole_place(decision, context, slots) if is_one_place else slots
     if slots and (is_one_place or not _is_routine(decision, context, subjects, slots)):
         subjects = subjects or ([] if result.row is None else [Mention(context.domain, result.row)])
         if len(subjects) == 1 and len(slots) == 1 and turn.has(Intent.CHECK):
             _say_yes_or_no(decision, subjects[0], slots[0])
-        for entity in subjects:
-            give_facts(decision, entity, slots)
+        give_facts_of_each(decision, subjects, slots)
 
 
 def _is_routine(decision: Decision, context: DomainContext, subjects: list[Mention], slots: list[str]) -> bool:

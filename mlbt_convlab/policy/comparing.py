@@ -12,6 +12,7 @@ from mlbt_convlab.policy.options import price_slot
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
 _OF_PRICE = re.compile(r"\b(cheap(er|est)|dearer|pricier|(more|less) expensive|costs?)\b")
+_OF_THE_TWO = re.compile(r"\bwhich (one )?of (the|these|those) two\b")
 _AGAINST_THE_LAST = re.compile(r"\b(than|same \w+( \w+)? as|compare\w* (to|with))\b")
 
 
@@ -19,12 +20,16 @@ def compared_entities(decision: Decision, subjects: list[Mention]) -> list[Menti
     """The entities that the turn weighs against each other. Empty if it compares none."""
     state, turn = decision.state, decision.turn
     is_question = not turn.has(Intent.ORDER, Intent.SEARCH) or len(turn.entities) > 1
-    if not (turn.has(Intent.COMPARE, Intent.CHEAPEST) or (is_comparing(turn.text) and is_question)):
+    if turn.superlative and not turn.entities and len(state.options) != 2:
+        return []
+    is_of_two = bool(_OF_THE_TWO.search(turn.text))
+    is_ranked = turn.has(Intent.COMPARE, Intent.CHEAPEST) or turn.superlative
+    if not (is_ranked or is_of_two or (is_comparing(turn.text) and is_question)):
         return []
     own = state.of(state.domain)
     if len(turn.entities) == 1 and own.focus is not None and _AGAINST_THE_LAST.search(turn.text):
         subjects = list(dict.fromkeys([Mention(state.domain, own.focus), *turn.entities]))
-    elif len(subjects) < 2 and turn.has(Intent.COMPARE) and not own.chose:
+    elif len(subjects) < 2 and (turn.has(Intent.COMPARE) or is_of_two) and not own.chose:
         discussed = [entity for entity in state.discussed if entity.domain == state.domain]
         subjects = state.options or discussed[-2:]
     return subjects if len(subjects) > 1 else []
@@ -33,7 +38,9 @@ def compared_entities(decision: Decision, subjects: list[Mention]) -> list[Menti
 def compare(decision: Decision, subjects: list[Mention], slots: list[str]) -> None:
     """Say which is cheaper or has more, or that they are alike, and then give the facts."""
     schema, domain = decision.schema, subjects[0].domain
-    slots = [own_slot(schema, domain, slot) for slot in slots] or _slots_in_words(decision, domain)
+    ranked = [decision.turn.superlative.slot] if decision.turn.superlative else []
+    slots = list(dict.fromkeys(ranked + [own_slot(schema, domain, slot) for slot in slots]))
+    slots = slots or _slots_in_words(decision, domain)
     is_comparable = bool(slots) and all(entity.domain == domain for entity in subjects)
     if is_comparable and slots[0] in decision.database.columns[domain]:
         _rank(decision, subjects, slots[0])
@@ -63,11 +70,15 @@ def _rank(decision: Decision, subjects: list[Mention], slot: str) -> None:
         if spec.type is not SlotType.BOOLEAN:
             decision.say(ScriptedAct(Say.LEVEL, domain, slots=(slot,)))
         return
-    if not spec.is_price and spec.type is not SlotType.NUMBER:
+    text, superlative = decision.turn.text, decision.turn.superlative
+    is_price = spec.is_price or (slot in decision.database.extra_columns(domain) and bool(_OF_PRICE.search(text)))
+    if not (is_price or superlative or spec.type is SlotType.NUMBER):
         return
     magnitudes = decision.database.magnitudes(domain, slot)
     sizes = {entity.row: size for entity in subjects if (size := magnitudes[entity.row]) is not None}
-    best = (min if spec.is_price else max)(sizes.values(), default=None)
+    is_least = superlative.is_least if superlative and not is_price else is_price
+    best = (min if is_least else max)(sizes.values(), default=None)
     winners = tuple(row for row, size in sizes.items() if size == best)
+    kind = Say.CHEAPER if is_price else Say.LESSER if is_least else Say.GREATER
     if len(sizes) == len(subjects) and len(winners) == 1:
-        decision.say(ScriptedAct(Say.CHEAPER if spec.is_price else Say.GREATER, domain, rows=winners, slots=(slot,)))
+        decision.say(ScriptedAct(kind, domain, rows=winners, slots=(slot,)))

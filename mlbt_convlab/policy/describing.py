@@ -19,6 +19,8 @@ def description(database: Database, entity: Mention) -> ScriptedAct:
     if slots and schema.identifier(domain) == NAME:
         return ScriptedAct(Say.ABOUT, domain, rows=(entity.row,), slots=tuple(slots))
     contacts = [slot for slot in schema.slots_with_role(domain, SlotRole.CONTACT) if slot in row]
+    # What tells the parts of one place apart is the contact that differs most between them.
+    contacts.sort(key=lambda slot: -len(database.columns[domain][slot].rows))
     slots = slots or contacts[:1] or [schema.identifier(domain)]
     return ScriptedAct(Say.FACTS, domain, rows=(entity.row,), slots=tuple(slots))
 
@@ -30,10 +32,12 @@ def describe(decision: Decision, entity: Mention, with_contacts: bool = False) -
         row = decision.database.tables[entity.domain][entity.row]
         contacts = [slot for slot in decision.schema.slots_with_role(entity.domain, SlotRole.CONTACT) if slot in row]
         described = replace(described, slots=(*described.slots, *sorted(contacts)))
-    decision.say(described)
     own, turn = decision.state.of(entity.domain), decision.turn
+    is_journey = described.type is Say.JOURNEY
+    has_open_place = any(decision.schema.slot(one.slot).is_place for one in own.constraints)
+    decision.say(replace(described, type=Say.ROUTED_JOURNEY) if is_journey and has_open_place else described)
     own.name(entity.row)
-    if described.type is Say.JOURNEY:
+    if is_journey:
         given = [decision.schema.identifier(entity.domain), *decision.schema.bounds(entity.domain)]
         own.open_requests = [slot for slot in own.open_requests if slot not in given]
         turn.requests = [slot for slot in turn.requests if slot not in given]
@@ -51,3 +55,17 @@ def give_facts(decision: Decision, entity: Mention, slots: list[str]) -> None:
     own = decision.state.of(entity.domain)
     own.open_requests = [slot for slot in own.open_requests if slot not in asked]
     own.name(entity.row)
+
+
+def give_facts_of_each(decision: Decision, entities: list[Mention], slots: list[str]) -> None:
+    """Give the values of each of `entities` in `slots`. Those that have none are named together at the end."""
+    tables, lacking = decision.database.tables, []
+    if len(entities) > 2 and len({entity.domain for entity in entities}) == 1:
+        lacking = [entity for entity in entities if tables[entity.domain][entity.row].keys().isdisjoint(slots)]
+    for entity in entities:
+        if entity not in lacking:
+            give_facts(decision, entity, slots)
+    if lacking:
+        domain, rows = lacking[0].domain, tuple(entity.row for entity in lacking)
+        decision.say(ScriptedAct(Say.DONT_KNOW_OF, domain, rows=rows))
+        decision.state.of(domain).open_requests = []

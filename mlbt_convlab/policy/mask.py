@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mlbt_convlab.dialogue import acts
 from mlbt_convlab.dialogue.acts import ActType, SystemAct
 from mlbt_convlab.dialogue.belief import DONTCARE
-from mlbt_convlab.dialogue.schema import CHOICE, SlotRole, SlotType
+from mlbt_convlab.dialogue.schema import CHOICE, SlotRole
 from mlbt_convlab.policy.context import DomainContext
 
 _ALWAYS_ALLOWED = (*acts.GENERAL, acts.QUESTION, acts.RECOMMEND)
@@ -45,7 +45,7 @@ class ActionMask:
     def _needs_name(self, act: SystemAct) -> bool:
         result = self.context.result
         if act.type in _ENTITY_FACTS and act.slot in result.entity:
-            has_proper_name = self.context.schema.slot(self.context.name.slot).type is not SlotType.CATEGORY
+            has_proper_name = not self.context.schema.has_parts(self.context.domain)
             is_asked = self.always_names and has_proper_name and act.slot in self.context.state.open_requests
             return is_asked or len(result.matches) == 1 or not result.is_shared(act.slot)
         return act in self.context.receipt or act == acts.UNKNOWN

@@ -5,7 +5,7 @@ import re
 from mlbt_convlab.dialogue.belief import spelling_key
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.names import Mention
-from mlbt_convlab.dialogue.schema import SlotRole, SlotType
+from mlbt_convlab.dialogue.schema import SlotRole
 from mlbt_convlab.policy.context import DomainContext
 from mlbt_convlab.policy.describing import give_facts
 from mlbt_convlab.policy.options import offer_choice
@@ -13,11 +13,6 @@ from mlbt_convlab.policy.ordering import ask_for
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
 _MAIN = re.compile(r"\b(main|general|switchboard|reception)\b")
-
-
-def has_parts(context: DomainContext) -> bool:
-    """Whether the domain's entities are the parts of one place, and have no names of their own."""
-    return context.schema.slot(context.name.slot).type is SlotType.CATEGORY
 
 
 def is_common(context: DomainContext, slot: str) -> bool:
@@ -40,9 +35,11 @@ def answer_for_whole_place(decision: Decision, context: DomainContext, slots: li
 
 def find_part(decision: Decision) -> None:
     """For a part that the table lacks, offer those whose names begin alike, or say that it was not found."""
+    if not decision.schema.has_parts(decision.state.domain):
+        return
     context = decision.context(decision.state.domain)
     words = context.belief.get(context.name.slot, "")
-    if not (has_parts(context) and context.result.is_empty and words):
+    if not (context.result.is_empty and words):
         return
     column, stem = decision.database.columns[context.domain][context.name.slot], spelling_key(words.split()[0])
     alike = [Mention(context.domain, min(rows)) for key, rows in column.rows.items() if key.startswith(stem)]
@@ -57,13 +54,16 @@ def find_part(decision: Decision) -> None:
 
 def introduce(decision: Decision) -> None:
     """Say how to find or reach the place that the user wants. The corpus has too few such replies to learn from."""
-    state, context = decision.state, decision.context(decision.state.domain)
-    result, table = context.result, decision.database.tables.get(context.domain, [])
-    is_one_place = has_parts(context) or (len(table) == 1 and not context.askable)
+    state, schema = decision.state, decision.schema
+    is_alone = len(decision.database.tables.get(state.domain, ())) == 1 and not schema.tracked.get(state.domain)
+    if not (schema.has_parts(state.domain) or is_alone):
+        return
+    context = decision.context(state.domain)
+    result = context.result
     is_raised = context.domain in decision.turn.domains or any(act.domain == context.domain for act in state.user_acts)
     is_new = is_raised and state.domain != state.previous_domain and not decision.turn.has(Intent.HELP)
     is_wanted = context.state.changed or is_new or decision.turn.has(Intent.SEARCH)
-    if not (is_one_place and is_wanted) or result.row is None or context.domain in decision.script.settled:
+    if not is_wanted or result.row is None or context.domain in decision.script.settled:
         return
     contacts = [
         slot for slot in context.schema.slots_with_role(context.domain, SlotRole.CONTACT) if slot in result.entity

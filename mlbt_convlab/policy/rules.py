@@ -11,8 +11,8 @@ from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.answers import answer_questions
 from mlbt_convlab.policy.booking_flow import follow_bookings
 from mlbt_convlab.policy.cancelling import meant_bookings
+from mlbt_convlab.policy.choosing import follow_choice
 from mlbt_convlab.policy.one_place import find_part, introduce
-from mlbt_convlab.policy.options import follow_choice
 from mlbt_convlab.policy.ordering import asks_for_receipt, is_searching
 from mlbt_convlab.policy.script import Decision, Say, Script, ScriptedAct
 
@@ -89,6 +89,9 @@ def _note_unchecked(decision: Decision) -> None:
         decision.script.statements.insert(0, ScriptedAct(Say.UNCHECKED, context.domain, slots=slots))
     if decision.turn.unknown_place and not decision.turn.unknown_name:
         decision.script.statements.insert(0, ScriptedAct(Say.UNKNOWN_PLACE, value=decision.turn.unknown_place))
+    if decision.turn.landmark and (district := context.schema.district_slot(context.domain)):
+        told = ScriptedAct(Say.SAME_DISTRICT, slots=(district,), value=decision.turn.landmark)
+        decision.script.statements.insert(0, told)
     if context.result.waived and is_searching(context) and context.domain not in decision.script.settled:
         decision.ask(ScriptedAct(Say.NONE_WITHOUT, context.domain, slots=tuple(context.result.waived)))
 

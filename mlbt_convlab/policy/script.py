@@ -50,6 +50,7 @@ class Say(StrEnum):
     NO = "deny"
     CHEAPER = "cheaper"
     GREATER = "greater"
+    LESSER = "lesser"
     LEVEL = "level"
     DONT_KNOW = "dont know"
     DONT_KNOW_OF = "dont know of"
@@ -67,6 +68,13 @@ class Say(StrEnum):
     NO_OTHER = "no other"
     ONLY_PARTS = "only parts"
     TOTAL = "total"
+    TOTAL_OF_NIGHTS = "total of nights"
+    LEAST = "least"
+    GREATEST = "greatest"
+    NONE_KNOWN = "none known"
+    SOME_UNKNOWN = "some unknown"
+    SAME_DISTRICT = "same district"
+    ROUTED_JOURNEY = "routed journey"
     NONE_CHEAPER = "none cheaper"
     REPEAT = "repeat"
     AGAIN = "again"
@@ -87,7 +95,9 @@ class ScriptedAct:
         domain: Its domain, if it has one.
         rows: The entities that it is about.
         slots: The slots that it gives or asks for.
-        value: A count, or words of the user's.
+        value: Words of the user's, or a sum.
+        count: A number of matches, tickets or nights.
+        kind: What the entities are called, if not by the domain's name.
         details: A booking's details.
         receipt: A booking's receipt.
     """
@@ -97,6 +107,8 @@ class ScriptedAct:
     rows: tuple[int, ...] = ()
     slots: tuple[str, ...] = ()
     value: str = ""
+    count: int = 0
+    kind: str = ""
     details: Mapping[str, str] = field(default_factory=dict)
     receipt: Mapping[str, str] = field(default_factory=dict)
 
