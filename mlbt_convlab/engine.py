@@ -1,7 +1,7 @@
 """One turn, top to bottom: track the state, apply the rules and book, plan the rest, and write the reply."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from mlbt_convlab.dialogue import acts
@@ -11,6 +11,7 @@ from mlbt_convlab.dialogue.bookings import BookingService
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.dialogue.text import normalise
+from mlbt_convlab.dst.compounds import split_compound
 from mlbt_convlab.dst.given import with_given_acts, with_given_belief
 from mlbt_convlab.dst.tracking import StateTracker
 from mlbt_convlab.dst.updates import add_system_turn, add_user_turn
@@ -48,6 +49,15 @@ class Exchange:
     today: date | None = None
 
 
+def _first_part(state: DialogueState, exchange: Exchange) -> Exchange:
+    """`exchange` without a second request that must wait. That goes into `state`."""
+    if exchange.belief is not None or exchange.acts is not None:
+        return exchange
+    first, rest = split_compound(state, exchange.user)
+    state.deferred = rest or state.deferred
+    return replace(exchange, user=first)
+
+
 class Engine:
     """One loaded model and its database, shared by any number of dialogues and threads.
 
@@ -81,9 +91,22 @@ class Engine:
             rules: False lets the network's first choices stand, and gives replies that have only a template.
         """
         self.require_replies()
-        output = self.track(states, exchanges)
         if not rules:
+            output = self.track(states, exchanges)
             return self._generator.generate_freely(self._planner.plan(states, output, scripts=None))
+        replies = self._reply(states, list(map(_first_part, states, exchanges)), service)
+        for state, exchange, reply in zip(states, exchanges, replies, strict=True):
+            if state.deferred and not state.is_booking():
+                rest = Exchange(reply.text, state.deferred, today=exchange.today)
+                state.deferred = ""
+                reply.extend(*self._reply([state], [rest], service))
+                state.last_reply = reply.text
+        return replies
+
+    def _reply(
+        self, states: Sequence[DialogueState], exchanges: Sequence[Exchange], service: BookingService
+    ) -> list[Reply]:
+        output = self.track(states, exchanges)
         scripts = [apply_rules(self.database, state, service) for state in states]
         planned = self._planner.plan(states, output, scripts)
         replies = self._generator.generate(planned, scripts)

@@ -7,3 +7,5 @@ nouns: [people, persons, ppl, adults, guests, of us, "nights?", days, "stars?", 
 modifiers: [train, more]
 # What looks like a time is none before one of these: "23.60 pounds", "five to ten people".
 not_after_a_time: ["pounds?", gbp, people, "nights?", "stars?", "days?", "guests?", "tickets?"]
+# What an amount of money is called.
+costs: [cost, price, fare, fee, bill, amount]

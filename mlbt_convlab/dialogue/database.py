@@ -1,5 +1,6 @@
 """Indexed entity tables, searched with constraints."""
 
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
@@ -65,6 +66,11 @@ class Column:
         standard = standard_time if self._spec.type is SlotType.TIME else str
         by_cell = {cell: _magnitude(self._spec, standard(cell.lower())) for cell in set(self._cells)}
         return [by_cell[cell] for cell in self._cells]
+
+    @cached_property
+    def least(self) -> float:
+        """The least of the `magnitudes`; infinite if no row has one."""
+        return min((one for one in self.magnitudes if one is not None), default=math.inf)
 
 
 class Database:

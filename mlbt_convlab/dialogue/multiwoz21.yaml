@@ -173,6 +173,7 @@ slot_specs:
       theater: theatre
       swimming: swimmingpool
       punting: boat
+      church: architecture
     display: {swimmingpool: swimming pool, concerthall: concert hall}
     question_cue: (type|kind|sort)s?
   parking:

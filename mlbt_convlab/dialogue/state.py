@@ -117,6 +117,7 @@ class DialogueState:
         domains: The state of each domain that has come up.
         bookings: Every booking that the service has made, oldest first.
         proposal: What the last reply read back.
+        deferred: The part of an earlier turn that waits until the booking that it accepted is settled.
         options: The entities that the agent last listed or asked the user to choose among.
         awaits_choice: Whether the user has yet to pick one of them.
         awaits_cancellation: Whether the agent has just asked which booking to cancel.
@@ -136,6 +137,7 @@ class DialogueState:
     domains: dict[str, DomainState] = field(default_factory=dict)
     bookings: list[Booking] = field(default_factory=list)
     proposal: Proposal | None = None
+    deferred: str = ""
     options: list[Mention] = field(default_factory=list)
     awaits_choice: bool = False
     awaits_cancellation: bool = False
@@ -153,6 +155,10 @@ class DialogueState:
     def standing(self, domain: str | None = None) -> list[Booking]:
         """The bookings that are neither cancelled nor replaced, oldest first; those of `domain` if it is given."""
         return [one for one in self.bookings if one.status is BookingStatus.MADE and domain in (None, one.domain)]
+
+    def is_booking(self) -> bool:
+        """Whether the agent waits for the details of an order, or for the answer to a read-back."""
+        return self.proposal is not None or (self.domain in self.domains and self.domains[self.domain].ordered)
 
     def place_of(self, booking: Booking) -> int:
         """Where `booking` is among the dialogue's."""

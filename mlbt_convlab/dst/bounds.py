@@ -16,6 +16,7 @@ _DIRECTION = re.compile(
 _DEADLINE = re.compile(r"\b(by|before|no later than) (an? )?$")
 _LEAVING_AT = re.compile(r"\b(leav|depart)(e|es|s|ing)? (at|after) $")
 _ARRIVING_AT = re.compile(r"\b(arriv\w+|get(s|ting)? (in|there)) at $")
+_READY_AT = re.compile(r"('ll|will) be (at|in) (?:(?!\bto\b)[a-z ]){0,30} at $")
 _IN_TIME_FOR = re.compile(r"\b(by|before|for) the $")
 
 
@@ -25,6 +26,8 @@ def end_of_journey(draft: Draft, time: ValueMention) -> Pair | None:
     if len(bounds) != 2:
         return None
     (start, end), before = bounds, text[: time.start]
+    if _READY_AT.search(before):
+        return start
     directions = list(_DIRECTION.finditer(before.rpartition(". ")[2]))
     # A service is called by the time that it leaves, as in "the 10:40".
     may_be_arrival = _IN_TIME_FOR.search(before) or text.startswith(" arrival", time.end)

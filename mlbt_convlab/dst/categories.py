@@ -37,6 +37,7 @@ def ground_categories(draft: Draft) -> None:
     if draft.turn.has(Intent.SEARCH) or is_about_a_part:
         _add_missed_categories(draft)
         _replace_failed_category(draft)
+        _narrow_alternatives(draft)
     for pair, spellings in category_links(draft, draft.domain, ValueRole.EITHER).items():
         draft.values[pair] = "|".join(dict.fromkeys(draft.spell(pair, spelling) for spelling in spellings))
 
@@ -60,7 +61,9 @@ def _ground_category(draft: Draft, pair: Pair, value: str) -> None:
 def _take_as_subject(draft: Draft, slot: str) -> None:
     """The turn is about the part of a place, such as a department, that the turn names, in whatever role."""
     for at, one in enumerate(draft.turn.mentions):
-        if one.role is not ValueRole.EXCLUDED and any(target.slot == slot for target in one.targets):
+        # In "no, emergencies", the "no" rejects the last reply.
+        is_excluded = one.role is ValueRole.EXCLUDED and draft.turn.text[: one.start].strip(", ") != "no"
+        if not is_excluded and any(target.slot == slot for target in one.targets):
             draft.turn.mentions[at] = replace(one, role=ValueRole.WANTED, confidence=CLEAR)
     column, value = draft.database.columns.get(draft.domain, {}).get(slot), draft.new_values().get((draft.domain, slot))
     owner = _OWNER.search(draft.turn.text) if draft.turn.requests and not draft.turn.domains else None
@@ -125,3 +128,12 @@ def _replace_failed_category(draft: Draft) -> None:
                 draft.values[pair] = draft.spell(
                     pair, database.columns[domain][target.slot].spellings[target.key].lower()
                 )
+
+
+def _narrow_alternatives(draft: Draft) -> None:
+    """After a search for Thai or Korean, "the Thai ones" drops the other."""
+    for pair, held in draft.before.items():
+        if pair[0] == draft.domain and "|" in held and draft.values.get(pair) == held:
+            said = [one for one in draft.evidence(pair, held) if one.role in (ValueRole.WANTED, ValueRole.NONE)]
+            named = [value for value in held.split("|") if any(one in said for one in draft.evidence(pair, value))]
+            draft.values[pair] = "|".join(named) or held

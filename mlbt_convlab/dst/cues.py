@@ -2,6 +2,8 @@
 
 import re
 
+from mlbt_convlab.dialogue.clock import COUNT_CUES
+
 _WILL_SEE_TO_IT = (
     r"(?:i|we)(?:'ll| will| can) (?:just )?(?:buy|book|reserve|sort|arrange|call|ring|check|think|let you know)"
 )
@@ -28,10 +30,14 @@ _INDIFFERENCE = re.compile(r"(n't|\bnot|\bno|dont) (need|fussed|bothered|care|mi
 _OF_A_BOOKING = re.compile(r"\b(book|reserv|ticket|seat|table|room|yes|please|get|need|put|order)")
 _ORDERED = re.compile(r"(?<!n't )(?<!not )(?<!dont )\b(book|reserve) (the )?$")
 _TOTAL = re.compile(
-    r"\b((total|overall) (cost|price|fare|fee|bill|amount|for|be)|(in|the|a) total(?! \w*[a-z]{4})|altogether|in all"
+    rf"\b((total|overall) ({COUNT_CUES['costs']}|for|be)|(in|the|a) total(?! \w*[a-z]{{4}})|altogether|in all"
     r"|(would|will|does|do|that)( \w+){0,3} comes? to\b(?! \w)|add up|per (person|night)"
-    r"|(how much|cost|price)\b[^.?!]* for (both|all|(the )?\w+ (of us|people|adults|tickets|nights))"
+    rf"|(how much|{COUNT_CUES['costs']})\b[^.?!]* for (both|all|(the )?\w+ (of us|people|adults|tickets|nights))"
     r"|(how much|what) (is|are|would|will|do) \w+ (tickets|nights))"
+)
+_RETURNING = re.compile(
+    r"\b((com|go|head|travel)\w* (back|home)|(one|way|journey|trip|ride) (back|home)\b(?! to you)"
+    r"|(a|the|our|my) return|return(ing)? (on|at|after|by|the|that|same|\w+day|journey|trip|ticket)\w*)\b"
 )
 _FOLLOW_UP = re.compile(r"(and|(and )?(what|how) about) (the )?\W*")
 _CLAUSE = re.compile(r"[^,.;!?](?:(?!\b(?:but|except|and (?=keep|leave)))[^,.;!?])*")
@@ -48,6 +54,11 @@ def clauses(text: str, keeping: bool) -> list[re.Match[str]]:
 def asks_for_total(text: str) -> bool:
     """Whether the turn asks what everything costs together."""
     return bool(_TOTAL.search(text))
+
+
+def speaks_of_returning(text: str) -> bool:
+    """Whether the turn has words for the way back."""
+    return bool(_RETURNING.search(text))
 
 
 def is_only_a_name(unlinked: str) -> bool:

@@ -14,8 +14,9 @@ from mlbt_convlab.dst.details import ground_details
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.entities import ground_entities
 from mlbt_convlab.dst.places import ground_places
-from mlbt_convlab.dst.refinements import add_bounds, add_exclusions
+from mlbt_convlab.dst.refinements import add_bounds, add_exclusions, add_price_limit
 from mlbt_convlab.dst.retargeting import follow_change_of_booking
+from mlbt_convlab.dst.same_details import take_same_details
 from mlbt_convlab.dst.town import drop_town_name, note_unknown_place
 from mlbt_convlab.dst.vicinity import search_in_the_vicinity
 
@@ -45,8 +46,10 @@ def ground(draft: Draft) -> None:
     ground_entities(draft)
     search_in_the_vicinity(draft)
     ground_details(draft)
+    take_same_details(draft)
     add_exclusions(draft)
     add_bounds(draft)
+    add_price_limit(draft)
     note_unknown_place(draft)
     _note_stated(draft)
 
@@ -59,7 +62,8 @@ def _read_as_search(draft: Draft) -> None:
     kinds = draft.schema.slots_with_role(draft.domain, SlotRole.KIND)
     for at, one in enumerate(turn.mentions):
         is_a_kind = any(target.domain == draft.domain and target.slot in kinds for target in one.targets)
-        if is_a_kind and _IS_THERE.search(turn.text, 0, one.start) and not turn.proper_names:
+        opens_the_turn = one.start == 0 and one.role is ValueRole.WANTED
+        if is_a_kind and (opens_the_turn or _IS_THERE.search(turn.text, 0, one.start)) and not turn.proper_names:
             turn.mentions[at] = replace(one, role=ValueRole.WANTED, confidence=CLEAR)
             turn.intents |= {Intent.SEARCH: 1.0, Intent.CHECK: 0.0, Intent.UNKNOWN: 0.0}
 

@@ -52,6 +52,8 @@ _ACTING = (Intent.CHANGE, Intent.CANCEL, Intent.ORDER, Intent.SEARCH)
 _MY_BOOKINGS = re.compile(
     r"\b(list|show|tell|what|sum up|summar\w+|remind)\b.*\b(my|our) (bookings|reservations)\b"
     r"|\b(summary of|recap|sum up) (everything|it all)\b|\bwhat('s| is) (left|still booked)\W*$"
+    r"|\b(a summary|a recap|summari[sz]e)\b(?! of (the|its|their))"
+    r"|\b(everything|what) (i|we)('ve| have)( got)? booked\b"
 )
 _ABOUT_THE_TERMS = re.compile(r"\b(if|later|fees?|charg\w+|free|polic\w+|refund\w*|how|when|not)\b|n't")
 _CLOSING = re.compile(
@@ -65,6 +67,11 @@ _STEPS = {
 _QUESTION_OF_FACT = re.compile(
     r"(?:^|[.!,] )(?:(?:is|are|does|do|has|will) (?!you|i\b|there|that|this)[^.!]*\?$|what time|how (?:far|big|old))"
 )
+
+
+def asks_for_recap(text: str) -> bool:
+    """Whether the turn plainly asks what has been booked."""
+    return bool(_MY_BOOKINGS.search(text))
 
 
 def with_cues(predicted: dict[Intent, float], text: str, has_requests: bool) -> dict[Intent, float]:
@@ -107,7 +114,7 @@ def _of_a_command(intents: dict[Intent, float], command: Intent, text: str) -> d
 
 def _of_a_plain_request(intents: dict[Intent, float], text: str, has_requests: bool) -> dict[Intent, float]:
     """These wordings mean one thing, whatever the head finds. An action among them is only ever read back."""
-    if _MY_BOOKINGS.search(text) and max(intents[Intent.CANCEL], intents[Intent.CHANGE]) < POSSIBLE:
+    if asks_for_recap(text) and max(intents[Intent.CANCEL], intents[Intent.CHANGE]) < POSSIBLE:
         return {
             Intent.RECAP: max(intents[Intent.RECAP], LIKELY),
             Intent.LIST: 0.0,

@@ -99,6 +99,9 @@ class Linker:
         rest, _, last = name.rpartition(" ")
         is_town = last in lexicon.proper_nouns and " " not in rest
         short = rest if is_town else lexicon.without_ending(name)
+        first, _, after = name.partition(" ")
+        if first in lexicon.name_endings and (" " in after or not self._is_word(after)):
+            short = after
         return [short] if len(short) >= _SHORTEST_SHORT_FORM and short not in lexicon.ordinary_names else []
 
     def _add(self, target: Target, forms: list[str]) -> None:

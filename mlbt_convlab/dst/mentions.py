@@ -35,7 +35,7 @@ _JUST_NEGATED = re.compile(r"\b(not|no|nothing|without)(?! just| only| sure| fus
 _JUST = re.compile(r"(?<!not )\b(just|only) (an? )?$")
 _FAINT = 0.03
 _BEFORE_A_PRONOUN = re.compile(r"\b(the|that|this|which|any|other|first|second|third|last|next|\w+(er|est)) $")
-_RULED_OUT = re.compile(r"\b(any(thing|where| \w+) but|except( for| on)?|other than) (the )?$")
+_RULED_OUT = re.compile(r"\b(any(thing|where| \w+) but|except( for| on)?|other than|less) (the )?$")
 _REFUSED = re.compile(
     r"(?:(?:n't|\b(?:not|dont|neither|none|nobody))(?: (?!know|care|mind|sure|if|but|and|just|only)\w+){0,4}"
     r" (?:keen on|fans? of|want|like|fancy|eats?|stand)|\b(?:prefer|rather) not(?: to)?(?: have| eat)?) (?:any )?$"

@@ -222,6 +222,9 @@ def _fitting(draft: Draft, entities: list[Mention]) -> list[Mention]:
     """Of several entities with a name, the one that the agent has just offered, or that alone fits the search."""
     if len(entities) < 2:
         return entities
+    fitting = [entity for entity in entities if entity in draft.state.options]
+    if len(fitting) == 1:
+        return fitting
     fitting = []
     for domain in {entity.domain for entity in entities}:
         values = {slot: value for (own, slot), value in draft.values.items() if own == domain and slot != NAME}

@@ -15,7 +15,7 @@ from mlbt_convlab.dst.mentions import overlap
 PARSED = (SlotType.NUMBER, SlotType.DAY, SlotType.TIME)
 ABOUT_A_BOOKING = (Intent.ORDER, Intent.CHANGE, Intent.ENQUIRE)
 _BEFORE_A_PARTY = re.compile(
-    r"\b(for( the| just| only| all)?|party of|we're|we are|make (it|that)|"
+    r"\b(for( the| just| only| all)?|(party|family|group) of|we're|we are|make (it|that)|"
     r"(down|up|table|party|numbers|(reduce|increase|cut|amend|update)( \w+){1,2}) to) $"
 )
 _HOUR_CUE = re.compile(r"\b(at|by|around|after|before) $")

@@ -9,7 +9,8 @@ from mlbt_convlab.dialogue.belief import Pair, is_specific, spelling_key
 from mlbt_convlab.dialogue.constraints import Constraint, Operator
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
-from mlbt_convlab.dialogue.understanding import ValueMention
+from mlbt_convlab.dialogue.understanding import LIKELY, ValueMention
+from mlbt_convlab.dst.cues import speaks_of_returning
 from mlbt_convlab.dst.draft import Draft
 
 _ALIKE, _SAME = 60, 90
@@ -57,13 +58,20 @@ def _ground_journey(draft: Draft) -> None:
         _follow_prepositions(draft, places)
         _keep_ends_apart(draft, places)
     _answer_with_a_venue(draft, places)
-    if draft.turn.has(Intent.RETURN):
+    if draft.turn.has(Intent.RETURN) or _follows_outward_journey(draft):
         _turn_round(draft, *places)
     elif not draft.schema.domain(draft.domain).on_demand:
         _complete_reversal(draft, places)
     if draft.schema.domain(draft.domain).on_demand:
         _check_references(draft, places)
         _fill_other_end(draft, places)
+
+
+def _follows_outward_journey(draft: Draft) -> bool:
+    """Whether the turn speaks of the way back once a journey is booked, and changes no booking."""
+    is_booked = bool(draft.state.standing(draft.domain)) and not draft.turn.has(Intent.CHANGE, Intent.CANCEL)
+    is_new = len(draft.state.standing(draft.domain)) == 1 and draft.turn.has(Intent.SEARCH, Intent.ORDER)
+    return is_booked and is_new and speaks_of_returning(draft.turn.text)
 
 
 def venues(draft: Draft) -> dict[str, str]:
@@ -213,7 +221,7 @@ def _follow_prepositions(draft: Draft, places: list[Pair]) -> None:
         role, value = draft.schema.slot(pair[1]).role, draft.values.get(pair, "")
         said = [one for one in linked if _said_as(draft, role, re.escape(one.value))]
         said = said or (_before_another_place(draft, linked) if role is SlotRole.ORIGIN else [])
-        is_set = pair in draft.new_values() and _is_spelt(draft, pair)
+        is_set = _is_spelt_anew(draft, pair)
         is_swapped = (
             is_set
             and _said_as(draft, _OTHER_END[role], re.escape(value))
@@ -273,11 +281,28 @@ def _turn_round(draft: Draft, origin: Pair, destination: Pair) -> None:
     if origin not in draft.before or destination not in draft.before:
         return
     new = draft.new_values()
+    if _is_turned_already(draft, origin):
+        return
+    draft.turn.intents[Intent.RETURN] = max(draft.turn.probability(Intent.RETURN), LIKELY)
+    draft.turn.doubts.update(pair for pair in (origin, destination) if not _is_spelt_anew(draft, pair))
     draft.values[origin] = new.get(origin, draft.before[destination])
     draft.values[destination] = new.get(destination, draft.before[origin])
     for slot in draft.schema.bounds(draft.domain):
         if (draft.domain, slot) not in new:
             draft.values.pop((draft.domain, slot), None)
+
+
+def _is_turned_already(draft: Draft, origin: Pair) -> bool:
+    """Whether the search already starts where the one journey that is booked ends."""
+    standing, (_, destination) = draft.state.standing(draft.domain), draft.schema.places(draft.domain)
+    if len(standing) != 1:
+        return False
+    booked = standing[0].details if standing[0].row is None else draft.database.tables[draft.domain][standing[0].row]
+    return _is_same_place(booked.get(destination, "?"), draft.before[origin])
+
+
+def _is_spelt_anew(draft: Draft, pair: Pair) -> bool:
+    return pair in draft.new_values() and _is_spelt(draft, pair)
 
 
 def _referred_to(draft: Draft, role: SlotRole) -> str | None:

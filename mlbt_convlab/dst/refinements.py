@@ -36,6 +36,8 @@ _AROUND_AN_AMOUNT = {
     ),
 }
 _NOT_TOO = re.compile(r"\b(not|nothing|nowhere) too (pric\w+|dear|costly)\b")
+_AROUND = re.compile(r"\b(around|round about|about|roughly|approximately) $")
+_LEEWAY = 30
 _STRICT = {(Operator.AT_MOST, "before"): -1, (Operator.AT_LEAST, "after"): 1}
 
 
@@ -94,6 +96,24 @@ def _strict(draft: Draft, mention: ValueMention, operator: Operator, value: str)
     return value if time is None or not step else clock_time(time + step)
 
 
+def _widen(draft: Draft, slot: str, value: str) -> None:
+    """A journey "around six" may be a little on the other side of six."""
+    operator, time = default_operator(draft.schema, slot), minutes(value)
+    if time is not None and time >= _LEEWAY:
+        bound = time - _LEEWAY if operator is Operator.AT_LEAST else time + _LEEWAY
+        draft.constrain(draft.domain, Constraint(slot, operator, (clock_time(bound),)))
+
+
+def add_price_limit(draft: Draft) -> None:
+    """The words "not too pricey" rule out the dearest price range, whether the tracker chose a range or not."""
+    slot = draft.schema.price_slot(draft.domain) or ""
+    scale, value = draft.schema.slot(slot).scale, draft.values.get((draft.domain, slot), "")
+    is_stated = value and draft.evidence((draft.domain, slot), value)
+    if len(scale) > 1 and _NOT_TOO.search(draft.turn.text) and not is_stated:
+        limit = value if value in scale[:-1] else scale[-2]
+        draft.constrain(draft.domain, Constraint(slot, Operator.AT_MOST, (limit,)))
+
+
 def add_bounds(draft: Draft) -> None:
     """The belief state keeps the value of "at least 3 stars" or "leaving before 9"; a constraint says what it is."""
     for (domain, slot), value in list(draft.values.items()):
@@ -102,14 +122,15 @@ def add_bounds(draft: Draft) -> None:
         if domain != draft.domain or not is_ordered or slot not in draft.database.columns.get(domain, ()):
             continue
         evidence = draft.evidence((domain, slot), value)
-        if spec.is_price and not evidence and value in spec.scale[:-1] and _NOT_TOO.search(draft.turn.text):
-            draft.constrain(domain, Constraint(slot, Operator.AT_MOST, (value,)))
         if spec.is_bound and draft.before.get((domain, slot)) == value:
             # In "that's after 10", a bare hour recalls the bound and does not turn it round.
             evidence = [mention for mention in evidence if mention.type is SlotType.TIME]
         for mention in evidence[-1:]:
             was_kept = draft.predicted.get((domain, slot), "") == draft.before.get((domain, slot))
             is_picked = spec.is_bound and was_kept and value in "".join(draft.state.utterances[-1:])
+            if spec.is_bound and _AROUND.search(draft.turn.text, 0, mention.start):
+                _widen(draft, slot, value)
+                continue
             operator = _operator(draft, spec, mention) or (Operator.ONE_OF if is_picked else None)
             if operator and operator is not default_operator(draft.schema, slot):
                 draft.constrain(domain, Constraint(slot, operator, (_strict(draft, mention, operator, value),)))

@@ -4,9 +4,9 @@ import re
 
 from mlbt_convlab.dialogue.acts import REQUEST, DialogueAct
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
-from mlbt_convlab.dialogue.schema import Schema
+from mlbt_convlab.dialogue.schema import Schema, SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE
-from mlbt_convlab.dst.columns import follow_extra_columns, follow_free_entry, follow_same_price
+from mlbt_convlab.dst.columns import follow_extra_columns, follow_free_entry, follow_price_limit, follow_same_price
 from mlbt_convlab.dst.draft import Draft
 from mlbt_convlab.dst.reading import Prediction
 from mlbt_convlab.dst.superlatives import note_superlative
@@ -58,6 +58,16 @@ def _repeated_requests(draft: Draft) -> list[str]:
     return asked
 
 
+def _also_named(draft: Draft) -> list[str]:
+    """The heads often miss a slot of free text in a list of requests, as in "the hours and the address"."""
+    named = []
+    for slot in draft.schema.slots_with_role(draft.domain, SlotRole.ATTRIBUTE):
+        spec = draft.schema.slot(slot)
+        if spec.type is SlotType.TEXT and any(f" {name}" in draft.turn.text for name in (slot, *spec.synonyms)):
+            named.append(slot)
+    return named
+
+
 def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:
     """Set the turn's requests, and return them as acts. Those for another domain stay there unless it names a venue."""
     turn, domain, schema = draft.turn, draft.domain, draft.schema
@@ -78,11 +88,12 @@ def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:
     is_open = turn.has(Intent.CHECK) and not (slots or turn.has(Intent.UNKNOWN) or schema.receipt_slots(domain))
     if is_open and _COSTS_NOTHING.search(turn.text) and (price := schema.price_slot(domain)):
         slots.append(price)
-    slots = slots or _repeated_requests(draft)
+    slots = [*slots, *_also_named(draft)] if slots else _repeated_requests(draft)
     turn.requests = list(dict.fromkeys(own_slot(schema, domain, slot) for slot in slots))
     follow_extra_columns(draft)
     follow_free_entry(draft)
     follow_same_price(draft)
+    follow_price_limit(draft)
     note_superlative(draft)
     acts = [DialogueAct(REQUEST, domain, slot, "?") for slot in turn.requests if slot in schema.slots[domain]]
     return elsewhere + acts

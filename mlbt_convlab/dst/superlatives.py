@@ -5,7 +5,7 @@ import re
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import Superlative
-from mlbt_convlab.dst.columns import measured_columns
+from mlbt_convlab.dst.columns import measured_columns, plain_prices
 from mlbt_convlab.dst.draft import Draft
 
 _CHEAPEST = re.compile(r"\b(cheapest|least (expensive|pricey)|(costs?|charges?)( the)? least|most affordable)\b")
@@ -35,7 +35,8 @@ def _by_price(draft: Draft) -> Superlative | None:
         return None
     if not is_dearest and not _CHEAPEST.search(text) and (_QUICKEST.search(text) or _by_named_column(draft)):
         return None
-    slots = [*measured_columns(draft, of_prices=True), draft.schema.price_slot(draft.domain)]
+    own_prices = [] if is_dearest or draft.turn.entities else plain_prices(draft)
+    slots = [*measured_columns(draft, of_prices=True), *own_prices, draft.schema.price_slot(draft.domain)]
     return Superlative(slots[0], not is_dearest) if slots[0] in columns else None
 
 

@@ -42,7 +42,9 @@ _DONE = _any(r"booked|reserved|success\w*|confirmed|made|complete\w*|able")
 _OFFER = _any(r"can|could|happy|glad|if|once|before|in order|to (?:book|make|complete|reserve)|need")
 _CONDITION = re.compile(r"\b(?:can|if|once)\b")
 _TAKEN = _any(
-    r"i(?:'ve| have)? got you|have you (?:down|in|on|at)|pick(?:ing)? you up|your (?:table|room|seats?|tickets?)"
+    r"i(?:'ve| have)? got you|have you (?:down|in|on|at)|pick(?:ing)? you up|your (?:table|room|seats?|tickets?)",
+    r"(?:able to|managed to|got|have)(?: \w+){0,3} (?:tables?|rooms?|seats?|tickets?|spot)",
+    r"(?:able|managed) to (?:get|fit) you|(?:tables?|rooms?|seats?)(?: is| are)? available",
 )
 _INFORMATION = _any(r"listed|information|info|know|unknown|provided|sure|fees?|admission|on file")
 _MANY = r"\[choice\]|-s|all|both|they(?:'re| are)|there are|those|these|options|choices|places|any|ones|results|venues"

@@ -51,6 +51,12 @@ class Reply:
     overruled: bool = False
     scripted: bool = False
 
+    def extend(self, other: "Reply") -> None:
+        """Append the whole of `other`."""
+        self.add(Phrase(other.text, other.template, other.acts), *other.domains)
+        self.overruled |= other.overruled
+        self.scripted |= other.scripted
+
     def add(self, said: Phrase, *domains: str) -> None:
         """Append sentences about `domains`."""
         self.text = f"{self.text} {said.text}".strip()
@@ -63,6 +69,12 @@ class Reply:
 class _Draft:
     plan: Plan
     sentences: list[Sentence] = field(default_factory=list)
+
+
+def _unasked(draft: _Draft) -> list[SystemAct]:
+    """The planned questions of a draft that has no sentence left standing."""
+    planned = [] if draft.sentences else acts.in_order(draft.plan.acts)
+    return [act for act in planned if act.type is ActType.REQUEST]
 
 
 class ReplyGenerator:
@@ -129,6 +141,9 @@ class ReplyGenerator:
             owed = ScriptedAct(Say.FACTS, context.domain, rows=(row,), slots=slots)
             self._add_scripted(reply, owed if slots else description(self._database, Mention(context.domain, row)))
             facts.append(context.name)
+        if asked := _unasked(draft):
+            self._add_scripted(reply, ScriptedAct(Say.ASK, context.domain, slots=tuple(act.slot for act in asked)))
+            facts += asked
         text = " ".join(lexicalise(sentence, context, self._parser) for sentence in draft.sentences)
         reply.add(Phrase(text, " ".join(map(" ".join, draft.sentences)), convlab_acts(plan, said)), context.domain)
         reply.overruled |= plan.overruled
@@ -172,7 +187,7 @@ class ReplyGenerator:
         owed = {act for act in owed if (act in self._known_acts if self._has_policy else act.is_placeholder)}
         if owed and not is_last:
             return owed
-        return None if draft.sentences or draft.plan.is_aside else {acts.MORE}
+        return None if draft.sentences or draft.plan.is_aside or _unasked(draft) else {acts.MORE}
 
     def _keep_supported(self, draft: _Draft, request: GenerationRequest, decoded: Decoded) -> None:
         plan, parser, words = draft.plan, self._parser, without_service_name(decoded.words)

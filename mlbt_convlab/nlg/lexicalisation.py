@@ -104,6 +104,8 @@ def _pieces(sentence: Sequence[str], context: DomainContext, parser: ActParser) 
             pieces.append(_Piece(display(context.schema.slot(act.slot), context.values[act]), is_value=True))
         elif _ends_bare_kind(pieces, word):
             pieces += [_Piece(context.domain), _Piece(word)]
+        elif word == PLURAL and pieces and not is_countable(pieces[-1].text):
+            pieces.append(_Piece(plural(context.domain)))
         elif word == PLURAL:
             pieces[-1:] = [_Piece(plural(piece.text), piece.is_value) for piece in pieces[-1:]]
         elif word == context.domain and not parser.is_general(sentence):

@@ -49,8 +49,8 @@ acts:
   not found: I'm sorry, I could not find {name}.
   which of: Do you mean {alternatives}?
   which: Which {domain} do you mean?
-  list: "There are {count} {plural}: {entities}."
-  list part: There are {count} {plural}, among them {entities}. I can list more.
+  list: "There are {count} {plural} that fit: {entities}."
+  list part: There are {count} {plural} that fit, among them {entities}. I can list more.
   list rest: I also have {entities}.
   journey: "{domain} {entity} {times}."
   routed journey: "{domain} {entity} {route} {times}."

@@ -20,6 +20,8 @@ _ONLY_PRAISE = re.compile(
     rf"(?:the )?(?P<name>\[[\w ]*\]) (?:is|would be) (?:an? )?{_PRAISE.pattern}(?:\w+ )?(?:to \w+ )?(?=[,.!] |$)"
 )
 _SERVICE_THANKS = re.compile(r"\bthanks?(?: you)? for (?:contacting|using|calling)\b[^.!\[]*?(?: and\b|[.!,])")
+_RETRY = re.compile(r"\btry (an?other|a different|a shorter|something else)\b")
+"""Implies that a search or a booking has failed."""
 _LIMITED = re.compile(r"\b(such|match|meet|fit|criteria|request|requirement|description|specifi|need|name\b)")
 
 
@@ -47,6 +49,8 @@ def is_supported(sentence: Sequence[str], mask: ActionMask, parser: ActParser) -
     if any(act.is_assertion for act in said - mask.allowed) or context.announces_booking(said):
         return False
     if "both" in sentence and len(context.result.matches) != 2 and context.name not in said:
+        return False
+    if _RETRY.search(" ".join(sentence)) and not context.result.is_empty:
         return False
     if parser.asks_twice(sentence, context.domain) or _says_twice(sentence, context):
         return False

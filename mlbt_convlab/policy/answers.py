@@ -20,7 +20,8 @@ from mlbt_convlab.policy.totals import give_total
 _OTHERS = r"the others|the (other|remaining) (\w+ )?(ones|\w+s|two|three|four|five)|the rest"
 _OF_EACH = re.compile(
     rf"\b({_OTHERS}|(of|for|at|do|does|are|is) (each|every)\b(?! (ticket|person|night|way))"
-    r"|(for|of|do|are|is) all (of )?(them|those|these|the \w+s|two|three|four|five|six|\d)(?! of us)|they all)\b"
+    r"|(for|of|do|are|is) all (of )?(them|those|these|the \w+s|two|three|four|five|six|\d)(?! of us)"
+    r"|they (all|both)|both of them|names (and|\+|&|with))(?!\w)"
 )
 _MOST_AT_ONCE = 10
 _NEGATIVE_QUESTION = re.compile(r"n't|\b(no|not|without|or|least|most|more|less)\b")

@@ -6,6 +6,7 @@ from mlbt_convlab.dialogue.bookings import BookingStatus, Proposal, is_valid
 from mlbt_convlab.dialogue.intents import Intent
 from mlbt_convlab.dialogue.schema import NAME, SlotType
 from mlbt_convlab.dialogue.understanding import POSSIBLE, SURE
+from mlbt_convlab.dst.cues import points_to_an_offer, wavers
 from mlbt_convlab.policy import ledger
 from mlbt_convlab.policy.cancelling import follow_cancellation, is_partial
 from mlbt_convlab.policy.changing import booking_to_change, changed, follow_change, is_change
@@ -53,6 +54,21 @@ def follow_bookings(decision: Decision) -> None:
             _follow_domain(decision, decision.context(domain))
     if proposal and not answered:
         _ask_again(decision, proposal)
+    elif not answered:
+        _follow_order_left_behind(decision)
+
+
+def _follow_order_left_behind(decision: Decision) -> None:
+    """In "book that one, and I need a room too", the turn's domain is the new one and the order is of the old."""
+    state, turn = decision.state, decision.turn
+    left, (opening, *_) = state.previous_domain, re.split(r"[.!] |\band\b", turn.text)
+    if left in ("", state.domain) or left in decision.script.settled or left not in decision.schema.tracked:
+        return
+    is_ordered = turn.has(Intent.ORDER) and points_to_an_offer(opening) and not wavers(opening)
+    if is_ordered and not decision.schema.domain_noun(state.domain).search(opening):
+        context = decision.context(left)
+        if context.result.named and context.receipt:
+            follow_order(decision, context, amends=True)
 
 
 def _chooses_another_to_cancel(decision: Decision, proposal: Proposal) -> bool:

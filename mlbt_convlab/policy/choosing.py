@@ -87,6 +87,7 @@ def _calls_for_a_list(decision: Decision, context: DomainContext) -> bool:
     has_alternatives = any("|" in context.belief.get(slot, "") for slot in own.changed)
     refined = [one for one in turn.constraints.get(context.domain, ()) if one.slot != NAME]
     is_refined = (has_alternatives or bool(refined)) and turn.has_only(Intent.SEARCH, Intent.GREET, Intent.CHAT)
+    is_refined |= any(one.is_bound and one.slot in turn.requests for one in refined)
     is_refined &= not context.schema.bounds(context.domain) and not own.ordered
     wants_more = turn.has(Intent.ANOTHER) and decision.state.awaits_choice
     wants_more |= bool(_THE_REST.search(turn.text)) and len(context.result.matches) > 1 and not own.changed

@@ -28,8 +28,13 @@ def answer_for_whole_place(decision: Decision, context: DomainContext, slots: li
         decision.say(ScriptedAct(Say.SHARED_FACTS, context.domain, rows=(result.row or 0,), slots=tuple(shared)))
         context.state.open_requests = [slot for slot in context.state.open_requests if slot not in shared]
     others = [slot for slot in slots if slot not in shared]
-    if others and _MAIN.search(decision.turn.text):
-        decision.say(ScriptedAct(Say.ONLY_PARTS, context.domain, slots=(context.name.slot,)))
+    part = context.name.slot
+    is_unspecified = len(result.matches) > 1 and part not in context.belief and part not in context.state.asked
+    if others and (is_unspecified or _MAIN.search(decision.turn.text)):
+        decision.say(ScriptedAct(Say.ONLY_PARTS, context.domain, slots=(part,)))
+    if others and is_unspecified:
+        ask_for(decision, context, [part])
+        return []
     return others
 
 

@@ -67,6 +67,8 @@ def rows_in_view(decision: Decision, context: DomainContext) -> list[int]:
 
 def _kind(context: DomainContext) -> str:
     """The one kind of entity that the user searches for, if any, as a reply writes it."""
+    if context.schema.has_parts(context.domain):
+        return context.name.slot
     for slot in context.schema.slots_with_role(context.domain, SlotRole.KIND):
         spec, kind = context.schema.slot(slot), context.result.entity.get(slot, "")
         if slot in context.result.constrained_slots and spec.key(context.belief.get(slot, "")) == spec.key(kind):

@@ -65,7 +65,16 @@ def _strength(decision: Decision, context: DomainContext) -> float:
         return LIKELY if own.enquired and not names_a_booking(turn.text) else 1.0
     if (set(own.changed) & set(given_details(context)) or asks_for_receipt(context)) and not turn.has(Intent.CHAT):
         return max(strength, POSSIBLE)
-    return strength
+    return max(strength, LIKELY) if _is_worth_offering(decision, context) else strength
+
+
+def _is_worth_offering(decision: Decision, context: DomainContext) -> bool:
+    """Whether nothing is lacking, and the user has picked the entity, said yes to it or asked the way back."""
+    own, turn = context.state, decision.turn
+    if not context.can_book or turn.requests or turn.wavers or turn.has(Intent.ABOUT, Intent.CHECK, Intent.COMPARE):
+        return False
+    is_accepted = turn.has_only(Intent.AGREE) and context.result.named and "?" not in decision.state.last_reply
+    return is_accepted or (own.chose and not context.booking) or turn.has(Intent.RETURN)
 
 
 def _missing(context: DomainContext) -> list[str]:

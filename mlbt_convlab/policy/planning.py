@@ -118,6 +118,8 @@ class Planner:
         plan.acts = plan.mask.complete(plan.acts or first)
         if _is_a_bare_count(plan.acts) and plan.context.name in plan.mask.allowed:
             plan.acts |= {plan.context.name, acts.RECOMMEND}
+        if plan.acts == {acts.QUESTION}:
+            plan.acts = set(map(acts.request, plan.context.result.awaited)) & plan.mask.allowed or plan.acts
         plan.overruled = plan.acts != first
 
     def _best(self, gains: NDArray[Any]) -> set[SystemAct]:

@@ -18,7 +18,8 @@ from mlbt_convlab.policy.options import (
 )
 from mlbt_convlab.policy.script import Decision, Say, ScriptedAct
 
-_CHEAPER = re.compile(r"\b(a|any\w*|something|somewhere) (\w+ ){0,2}cheaper\b")
+_CHEAPER = re.compile(r"\b(a|any\w*|something|somewhere) (\w+ ){0,2}(cheaper|less (expensive|pricey))\b")
+_IN_TIME = re.compile(r"\b(still|[io]n time)\b")
 BY_TIME = (Intent.FIRST, Intent.LAST, Intent.LATER, Intent.EARLIER)
 
 
@@ -36,6 +37,7 @@ def choose_by_time(decision: Decision, context: DomainContext) -> None:
     magnitudes = decision.database.magnitudes(domain, start)
     # A step leaves the bounds of the search behind, unless the user holds to a time.
     is_held = any(one.type in (SlotType.TIME, SlotType.NUMBER) and one.value != "1" for one in turn.mentions)
+    is_held |= bool(_IN_TIME.search(turn.text))
     rows = all_matches(decision, context, without=context.schema.bounds(domain) if is_step and not is_held else ())
     times = {row: time for row in rows if (time := magnitudes[row]) is not None}
     current = times.get(own.focus if own.focus in times else context.result.row)  # type: ignore[arg-type]

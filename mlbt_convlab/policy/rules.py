@@ -41,7 +41,8 @@ def apply_rules(database: Database, state: DialogueState, service: BookingServic
         _ask_which_to_book(decision)
     _talk(decision)
     script = decision.script
-    if any(act.type in _CONFIRMATIONS for act in script.statements) and state.domain in script.settled:
+    is_confirmed = any(act.type in _CONFIRMATIONS for act in script.statements)
+    if is_confirmed and state.domain in script.settled and not state.deferred:
         script.question = script.question or ScriptedAct(Say.MORE)
     return script
 
