@@ -7,6 +7,7 @@ Each section runs in a fresh process, on the test split's dialogues.
 """
 
 import multiprocessing
+import os
 import re
 import subprocess
 import sys
@@ -16,17 +17,20 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import typer
 from common import HERE, print_table, processor, save
+from towns import ENDINGS, SECOND_WORDS
 
 import mlbt_convlab
 from mlbt_convlab.benchmark.workers import dialogue_seeds, quietly
 from mlbt_convlab.compat.sources import dataset_path
 from mlbt_convlab.data.dataset import Dataset, Dialogue, read_dataset
-from mlbt_convlab.files import read_json
+from mlbt_convlab.files import cache_folder, read_json
 
 MLBT = [sys.executable, "-m", "mlbt_convlab"]
 WARM_UP_STEPS = 3
@@ -98,6 +102,26 @@ def turns() -> list[Row]:
     return rows
 
 
+def grown(domain: str, table: list[dict[str, str]], size: int, random: Random) -> list[dict[str, str]]:
+    """`table`, and then copies of its rows under invented names, up to `size` rows."""
+    rows, identifier = list(table), "train id" if domain == "train" else "name"
+    while len(rows) < size:
+        word = "".join(random.choice("bdfgklmnprstvz") + random.choice("aeiou") for _ in range(3))
+        name = f"NX{len(rows)}" if domain == "train" else f"{word} {random.choice(SECOND_WORDS)}".lower()
+        rows.append(random.choice(table) | {identifier: name})
+    return rows
+
+
+def large_tables() -> list[Row]:
+    usual, random = mlbt_convlab.MLBTAgent(), Random(0)
+    tables = usual.dst.engine.database.tables
+    large = {domain: grown(domain, tables[domain], 100_000, random) for domain in (*ENDINGS, "train")}
+    agents = mlbt_convlab.MLBTAgent(tables=large), usual
+    dialogues = corpus().splits["test"][:60]
+    ours, baseline = (np.mean(turn_milliseconds(agent, dialogues)) for agent in agents)
+    return [Row("A turn over four tables of 100,000 rows, and over MultiWOZ's", ours, baseline, "ms")]
+
+
 def tracker() -> list[Row]:
     import torch
     from transformers import T5ForConditionalGeneration
@@ -113,16 +137,23 @@ def tracker() -> list[Row]:
     return rows
 
 
-def simulation_rate(system: str, count: int) -> float:
+def simulation_rate(system: str, count: int, workers: int = 1) -> float:
     """Dialogues a second, from the end of the first dialogue, so that loading is left out."""
     ends: list[float] = []
-    mlbt_convlab.simulate(system, dialogues=count + 1, seed=1, on_dialogue=lambda _: ends.append(time.perf_counter()))
+    mlbt_convlab.simulate(
+        system, dialogues=count + 1, seed=1, workers=workers, on_dialogue=lambda _: ends.append(time.perf_counter())
+    )
     return count / (ends[-1] - ends[0])
 
 
 def simulation() -> list[Row]:
     ours, theirs = simulation_rate("agent", 150), simulation_rate("damd", 30)
     return [Row("`mlbt simulate`, our agent and DAMD", ours, theirs, "dialogues/s")]
+
+
+def two_workers() -> list[Row]:
+    two, one = simulation_rate("agent", 400, workers=2), simulation_rate("agent", 200)
+    return [Row("`mlbt simulate` with two workers, and with one", two, one, "dialogues/s")]
 
 
 def busy_core() -> list[Row]:
@@ -198,13 +229,21 @@ def training() -> list[Row]:
 
 
 def start_up() -> list[Row]:
-    def best(command: Sequence[str]) -> float:
+    def best(command: Sequence[str], **more: Any) -> float:
         options = {"input": b"I need a hotel\n", "capture_output": True, "check": True}
-        return min(seconds(subprocess.run, command, **options) for _ in range(4))
+        return min(seconds(subprocess.run, command, **options, **more) for _ in range(1 if more else 4))
 
     chat, import_torch = best([*MLBT, "chat"]), best([sys.executable, "-c", "import torch"])
+    with TemporaryDirectory() as cache:
+        # What `mlbt setup` downloads is there, and nothing else.
+        kept = [path for path in cache_folder().iterdir() if path.name != "graphs"]
+        Path(cache, cache_folder().name).mkdir()
+        for path in kept:
+            Path(cache, cache_folder().name, path.name).symlink_to(path)
+        first_chat = best([*MLBT, "chat"], env=os.environ | {"XDG_CACHE_HOME": cache})
     help_text, bare_python = best([*MLBT, "--help"]), best([sys.executable, "-c", "pass"])
     return [
+        Row("The first `mlbt chat` after installing, and `import torch`", first_chat, import_torch, "s"),
         Row("`mlbt chat` to its first reply, and `import torch`", chat, import_torch, "s"),
         Row("`mlbt --help`, and starting Python", help_text, bare_python, "s"),
     ]
@@ -243,7 +282,19 @@ def long_dialogue() -> list[Row]:
 
 SECTIONS = {
     section.__name__: section
-    for section in (turns, tracker, simulation, busy_core, evaluation, training, start_up, memory, long_dialogue)
+    for section in (
+        turns,
+        large_tables,
+        tracker,
+        simulation,
+        two_workers,
+        busy_core,
+        evaluation,
+        training,
+        start_up,
+        memory,
+        long_dialogue,
+    )
 }
 
 

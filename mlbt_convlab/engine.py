@@ -70,6 +70,7 @@ class Engine:
         If `is_elsewhere`, the tables are not the model's own, and its corpus's names mean nothing.
         """
         self.spec, self.schema, self.runtime, self.database = spec, spec.schema, runtime, database
+        database.prepare()
         self.tracker = StateTracker(spec, runtime, database, is_elsewhere=is_elsewhere)
         if spec.can_reply:
             self._planner = Planner(spec, runtime, database)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 Pair = tuple[str, str]
 """A domain and one of its slots."""
@@ -15,6 +16,7 @@ _DONTCARE_KEYS = {"dontcare", "donotcare", "notmentioned"}
 _NOT_ALPHANUMERIC = re.compile(r"^the\s|[\W_]+")
 
 
+@lru_cache(1 << 14)
 def spelling_key(value: str) -> str:
     """What two spellings of one value share: no case, spaces, punctuation or leading article."""
     return _NOT_ALPHANUMERIC.sub("", value.strip().lower())

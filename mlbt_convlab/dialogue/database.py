@@ -6,15 +6,20 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mlbt_convlab.dialogue.belief import Belief, spelling_key
 from mlbt_convlab.dialogue.clock import MINUTES_A_DAY, minutes, standard_time
 from mlbt_convlab.dialogue.constraints import Constraint, Operator, constraints_of
-from mlbt_convlab.dialogue.names import Mention, NameIndex, close_spelling, name_words
+from mlbt_convlab.dialogue.names import Mention, NameIndex, SpellingIndex, name_words
 from mlbt_convlab.dialogue.schema import NAME, Schema, SlotRole, SlotSpec, SlotType
 from mlbt_convlab.dialogue.tables import Tables
 from mlbt_convlab.dialogue.text import plain
 
 POINTER_BUCKETS = 6
+_KEPT_SEARCHES = 32
+"""A turn repeats a few searches many times, and each result may be as long as a table."""
 _LIST_SEPARATOR = re.compile(r" ?[,;/|] ?")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
@@ -43,6 +48,7 @@ class Column:
     def __init__(self, spec: SlotSpec, cells: Sequence[str]) -> None:
         """Index `cells`, which has one text for each row, empty where the value is unknown."""
         self._spec, self._cells = spec, cells
+        self.row_array = lru_cache(4096)(self._row_array)
         self.rows: dict[str, set[int]] = {}
         self.spellings: dict[str, str] = {}
         rows_by_cell: dict[str, list[int]] = {}
@@ -72,6 +78,23 @@ class Column:
         """The least of the `magnitudes`; infinite if no row has one."""
         return min((one for one in self.magnitudes if one is not None), default=math.inf)
 
+    @cached_property
+    def spelt_alike(self) -> SpellingIndex:
+        """Finds the key that another is a misspelling of."""
+        return SpellingIndex(self.rows)
+
+    @cached_property
+    def keys_by_word(self) -> dict[str, set[str]]:
+        """By a word, the keys of the values that have it."""
+        found: dict[str, set[str]] = {}
+        for key, spelling in self.spellings.items():
+            for word in name_words(plain(spelling)):
+                found.setdefault(word, set()).add(key)
+        return found
+
+    def _row_array(self, key: str) -> NDArray[np.int64]:
+        return np.fromiter(self.rows[key], np.int64, len(self.rows[key]))
+
 
 class Database:
     """Entities, known by their row numbers. Instances never change, so threads may share one.
@@ -91,6 +114,9 @@ class Database:
         self.columns = {domain: self._columns(domain) for domain in self.tables}
         self.resolve = lru_cache(4096)(self._resolve)
         self.magnitudes = lru_cache(None)(self._magnitudes)
+        self.magnitude_array = lru_cache(None)(self._magnitude_array)
+        self.listed_name = lru_cache(4096)(self._listed_name)
+        self._searched = lru_cache(_KEPT_SEARCHES)(self._search)
 
     def __reduce__(self) -> tuple[type, tuple[Tables, Schema, list[str]]]:
         """Pickle the tables without their indexes."""
@@ -119,6 +145,10 @@ class Database:
             ends.append(end)
         return ends
 
+    def _magnitude_array(self, domain: str, slot: str) -> NDArray[np.float64]:
+        """The `magnitudes`, with NaN where a row has none."""
+        return np.array(self.magnitudes(domain, slot), np.float64)
+
     def _resolve(self, domain: str, slot: str, value: str) -> tuple[str, ...]:
         """The keys of the same value, else of those it is a short form of, else of the one spelt almost alike."""
         spec, column = self.schema.slot(slot), self.columns[domain][slot]
@@ -127,53 +157,57 @@ class Database:
             return (key,)
         if spec.type is SlotType.NAME and (longer := self._longer_names(column, value)):
             return longer
-        close = close_spelling(key, column.rows)
+        close = column.spelt_alike.closest(key)
         return (close,) if close else ()
 
     def _longer_names(self, column: Column, value: str) -> tuple[str, ...]:
         wanted = set(name_words(self.schema.lexicon.without_ending(plain(value)))) - {"the"}
         if not wanted:
             return ()
-        return tuple(key for key, name in column.spellings.items() if wanted <= set(name_words(plain(name))))
+        return tuple(sorted(set.intersection(*(column.keys_by_word.get(word, set()) for word in wanted))))
 
     def constraints(self, domain: str, values: Mapping[str, str]) -> list[Constraint]:
         """The constraints among one domain's tracked `values` that its table has a column for."""
         columns = self.columns.get(domain, {})
         return [constraint for constraint in constraints_of(self.schema, values) if constraint.slot in columns]
 
-    def _rows_with_any(self, domain: str, constraint: Constraint) -> set[int]:
-        column, rows = self.columns[domain][constraint.slot], set()
+    def _has_any(self, domain: str, constraint: Constraint) -> NDArray[np.bool_]:
+        """For each row, whether it has one of the constraint's values."""
+        column, found = self.columns[domain][constraint.slot], np.zeros(len(self.tables[domain]), bool)
         for value in constraint.values:
             for key in self.resolve(domain, constraint.slot, value):
-                rows |= column.rows[key]
-        return rows
+                found[column.row_array(key)] = True
+        return found
 
-    def _within(self, domain: str, constraint: Constraint, rows: list[int]) -> list[int]:
+    def _within(self, domain: str, constraint: Constraint, rows: NDArray[np.int64]) -> NDArray[np.int64]:
         """The rows that keep a bound, nearest to it first. A bound that is no time or number keeps all."""
         bound = _magnitude(self.schema.slot(constraint.slot), constraint.values[0])
         if bound is None:
             return rows
-        magnitudes, gaps = self.magnitudes(domain, constraint.slot), []
-        for row in rows:
-            if (magnitude := magnitudes[row]) is not None:
-                gap = magnitude - bound if constraint.operator is Operator.AT_LEAST else bound - magnitude
-                gaps.append((gap, row))
-        return [row for gap, row in sorted(gaps) if gap >= 0]
+        above = self.magnitude_array(domain, constraint.slot)[rows] - bound
+        gaps = above if constraint.operator is Operator.AT_LEAST else -above
+        rows, gaps = rows[gaps >= 0], gaps[gaps >= 0]
+        return rows[np.lexsort((rows, gaps))]
 
     def search(self, domain: str, constraints: Sequence[Constraint]) -> list[int]:
-        """The rows that meet all `constraints`, in the table's order or, given a bound, nearest to it first."""
-        wanted = [self._rows_with_any(domain, one) for one in constraints if one.operator is Operator.ONE_OF]
-        rows = sorted(set.intersection(*wanted)) if wanted else list(range(len(self.tables.get(domain, ()))))
+        """The rows that meet all `constraints`, in the table's order or, given a bound, nearest to it first.
+
+        The list is shared, and must not be changed.
+        """
+        return self._searched(domain, tuple(constraints))
+
+    def _search(self, domain: str, constraints: tuple[Constraint, ...]) -> list[int]:
+        fits = np.ones(len(self.tables.get(domain, ())), bool)
         for constraint in constraints:
-            if constraint.operator is Operator.NONE_OF:
-                excluded = self._rows_with_any(domain, constraint)
-                rows = [row for row in rows if row not in excluded]
+            if not constraint.is_bound:
+                fits &= self._has_any(domain, constraint) == (constraint.operator is Operator.ONE_OF)
+        rows = np.flatnonzero(fits)
         # An upper bound goes last, so that it decides the order.
         for operator in (Operator.AT_LEAST, Operator.AT_MOST):
             for constraint in constraints:
                 if constraint.operator is operator:
                     rows = self._within(domain, constraint, rows)
-        return rows
+        return rows.tolist()
 
     def query(self, domain: str, values: Mapping[str, str]) -> list[int]:
         """The rows that match one domain's part of a belief state."""
@@ -196,14 +230,26 @@ class Database:
         names = [row[NAME].lower() for table in self.tables.values() for row in table if NAME in row]
         return {spelling_key(name): name for name in names}
 
-    def listed_name(self, name: str) -> str:
+    @cached_property
+    def _names_spelt_alike(self) -> SpellingIndex:
+        return SpellingIndex(self._listed_names)
+
+    def _listed_name(self, name: str) -> str:
         """The tables' spelling of `name` if it is a listed one but for a slip, else `name`."""
-        key = spelling_key(name)
-        keys = [key, spelling_key(self.schema.lexicon.without_ending(name))]
-        close = next((one for one in keys if one in self._listed_names), None) or close_spelling(
-            key, self._listed_names
-        )
+        keys = [spelling_key(name), spelling_key(self.schema.lexicon.without_ending(name))]
+        listed = [key for key in keys if key in self._listed_names]
+        close = listed[0] if listed else self._names_spelt_alike.closest(keys[0])
         return self._listed_names[close] if close else name
+
+    def prepare(self) -> None:
+        """Build now the indexes that a turn would otherwise wait for."""
+        self.mentions("")
+        self.listed_name("")
+        for domain, columns in self.columns.items():
+            for slot in columns.keys() & set(self.schema.tracked.get(domain, ())):
+                self.resolve(domain, slot, slot)
+                if self.schema.slot(slot).is_bound:
+                    self.magnitude_array(domain, slot)
 
     def mentions(self, text: str) -> list[Mention]:
         """The entities that `plain` text names, in order."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -24,15 +25,41 @@ class Mention(NamedTuple):
     row: int
 
 
+def _slips(key: str) -> int:
+    return min(len(key) // _LETTERS_A_SLIP, _MOST_SLIPS)
+
+
 def close_spelling(key: str, keys: Iterable[str]) -> str | None:
     """The one of `keys` that `key` is a misspelling of, if there is just one. Numbers are never misspelt."""
     if any(map(str.isdigit, key)):
         return None
-    slips = min(len(key) // _LETTERS_A_SLIP, _MOST_SLIPS)
-    close = process.extract(key, list(keys), scorer=OSA.distance, score_cutoff=slips, limit=2)
+    close = process.extract(key, list(keys), scorer=OSA.distance, score_cutoff=_slips(key), limit=2)
     distances = [distance for _, distance, _ in close]
     is_tied = len(distances) == 2 and distances[0] == distances[1]
     return close[0][0] if close and not is_tied else None
+
+
+class SpellingIndex:
+    """Many keys, of which only those with nearly the same letters are compared with a misspelling."""
+
+    def __init__(self, keys: Iterable[str]) -> None:
+        """Index `keys`."""
+        self._keys = list(keys)
+        self._letters = np.array(list(map(_letter_bits, self._keys)), np.uint32)
+
+    def near(self, key: str, slips: int) -> list[str]:
+        """The keys, in order, that may be within `slips` of `key`. A slip adds one letter and removes one at most."""
+        differing = np.bitwise_count(self._letters ^ np.uint32(_letter_bits(key)))
+        return [self._keys[at] for at in np.flatnonzero(differing <= 2 * slips).tolist()]
+
+    def closest(self, key: str) -> str | None:
+        """What `close_spelling` finds among all the keys."""
+        return close_spelling(key, self.near(key, _slips(key)))
+
+
+def _letter_bits(key: str) -> int:
+    """One of 32 bits for each character that `key` has."""
+    return sum({1 << (ord(character) % 32) for character in key})
 
 
 def name_words(text: str) -> Words:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from mlbt_convlab.dialogue.belief import Belief, Pair, spelling_key
@@ -238,13 +238,20 @@ class Schema:
 
     def domain_noun(self, domain: str) -> re.Pattern[str]:
         """Matches what users call `domain`."""
-        return re.compile(rf"\b(?:{'|'.join(map(re.escape, [domain, *self.domain(domain).nouns]))})s?\b")
+        return _noun_pattern(domain, *self.domain(domain).nouns)
+
+    @cached_property
+    def _by_role(self) -> dict[tuple[str, SlotRole], list[str]]:
+        found: dict[tuple[str, SlotRole], list[str]] = {}
+        for domain, slot in _pairs(self.slots):
+            found.setdefault((domain, self.slot(slot).role), []).append(slot)
+        return found
 
     def slots_with_role(self, domain: str, *roles: SlotRole) -> list[str]:
         """The domain's slots that have one of `roles`, in the order of the roles."""
-        found = []
+        found: list[str] = []
         for role in roles:
-            found += [slot for slot in self.slots.get(domain, ()) if self.slot(slot).role is role]
+            found += self._by_role.get((domain, role), ())
         return found
 
     def identifier(self, domain: str) -> str:
@@ -301,3 +308,8 @@ def _pairs(slots_by_domain: dict[str, list[str]]) -> list[Pair]:
     for domain, slots in slots_by_domain.items():
         pairs += [(domain, slot) for slot in slots]
     return pairs
+
+
+@cache
+def _noun_pattern(*nouns: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(map(re.escape, nouns))})s?\b")

@@ -35,7 +35,7 @@ _SUPPORT = {
 _WANTS_A_LIST = re.compile(
     r"\b(what|which) (are (my|our|the) )?(options|choices|ones)\b|\b(tell|give|show|name|list)( me| us)? (them )?all\b"
     r"|\bwhat(('ve| have) you got| there is)\b|\bshow (me|us) (the|some) (\w+ )?\w+s\b|(^|[.!] )which (\w+ )?\w+s are\b"
-    r"|\bwhat (\w+ ){0,2}\w+s are there\b|\bwhat are (they|all \w+|those|the \w+s)( all)? called\b"
+    r"|\bwhat (\w+ ){0,2}\w+s are there\b|\bwhat are (they|all \w+|those|the \w+s)( all)? called\b|^what are they\W*$"
     r"|(^|[.!,] )(please |(can|could|would) you (please )?)?list\b"
 )
 _ASKS_TO_CANCEL = re.compile(
@@ -58,7 +58,10 @@ _MY_BOOKINGS = re.compile(
 _ABOUT_THE_TERMS = re.compile(r"\b(if|later|fees?|charg\w+|free|polic\w+|refund\w*|how|when|not)\b|n't")
 _CLOSING = re.compile(
     r"\b(that|this)('s| is| was|'ll be| (will|should|would) be) (all|everything|it)\b(?! right)|have an? \w+ day"
+    r"|\ball set\b|\byou('ve| have) been\b"
 )
+_WANTS_HELP = re.compile(r"\b(can|could) you help( me| us)?\W*$|\b(looking for|need) (some )?(help|information)\W*$")
+_LAST_RESORTS = {Intent.THANKS: _CLOSING, Intent.HELP: _WANTS_HELP}
 _SLIGHT = POSSIBLE / 2
 _STEPS = {
     Intent.LATER: re.compile(r"\b(later|next|after|too early)\b"),
@@ -86,8 +89,8 @@ def with_cues(predicted: dict[Intent, float], text: str, has_requests: bool) -> 
     intents |= _of_a_step(predicted, text)
     if _YES.fullmatch(text):
         intents[Intent.AGREE] = 1.0
-    if max(intents.values()) < LIKELY and _CLOSING.search(text):
-        intents[Intent.THANKS] = LIKELY
+    if max(intents.values()) < LIKELY and not has_requests:
+        intents |= {intent: LIKELY for intent, cue in _LAST_RESORTS.items() if cue.search(text)}
     if _ASKS_WHETHER.search(text) and not _ORDER.search(text):
         intents[Intent.ENQUIRE] = max(intents[Intent.ENQUIRE], POSSIBLE)
     intents |= _of_a_plain_request(intents, text, has_requests)

@@ -9,6 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from mlbt_convlab.dialogue.database import Database
+from mlbt_convlab.dialogue.names import SpellingIndex
 from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
 from mlbt_convlab.dialogue.text import normalise, plain
 from mlbt_convlab.dialogue.understanding import Target
@@ -72,7 +73,7 @@ class Linker:
         for target, spelling in values:
             if target.slot == NAME:
                 self._add(target, [form for form in self._short_forms(spelling) if "".join(_words(form)) not in taken])
-        self._vocabulary = sorted(self._known_words)
+        self._vocabulary = SpellingIndex(sorted(self._known_words))
         self._corrected = lru_cache(4096)(self._correct)
 
     def _linkable_values(self, database: Database) -> Iterator[tuple[Target, str]]:
@@ -120,7 +121,7 @@ class Linker:
         if word in self._known_words or word.removesuffix("s") in self._known_words or self._is_word(word):
             return word
         slips = 1 if len(word) < 2 * _LETTERS_A_SLIP - 3 else 2
-        close = process.extractOne(word, self._vocabulary, scorer=OSA.distance, score_cutoff=slips)
+        close = process.extractOne(word, self._vocabulary.near(word, slips), scorer=OSA.distance, score_cutoff=slips)
         return close[0] if close else word
 
     def knows(self, word: str) -> bool:

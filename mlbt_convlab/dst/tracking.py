@@ -221,6 +221,7 @@ def _follow_domain_noun(draft: Draft, prediction: Prediction) -> None:
         return
     is_new = nouns[0] in turn.text and nouns[0] not in draft.state.domains
     has_no_acts = not any(act.intent != REQUEST for act in prediction.acts)
+    has_no_acts |= turn.has(Intent.ORDER) and draft.schema.domain(nouns[0]).on_demand and not draft.state.is_booking()
     goes_back = nouns[0] in draft.state.domains and not turn.mentions and bool(turn.requests)
     if goes_back and not draft.new_values() and not is_nearby(turn.text):
         draft.domain = nouns[0]

@@ -82,6 +82,7 @@ def _values_are_in_place(sentence: Sequence[str], context: DomainContext, parser
 
 def qualified(sentence: Sentence, context: DomainContext, parser: ActParser) -> Sentence:
     """`sentence`, with its count limited to the user's search if it is untrue of the constraints that it names."""
+    sentence = _without_unasked_district(sentence, context, parser)
     said, result = parser.parse(sentence, context.domain), context.result
     stated = {act.slot for act in said if act.type in (ActType.ECHO, ActType.WITH)} & set(result.constrained_slots)
     counts_matches = acts.MATCH_COUNT in said and bool(stated) and context.name not in said
@@ -92,6 +93,14 @@ def qualified(sentence: Sentence, context: DomainContext, parser: ActParser) -> 
         return sentence
     end = next((at for at in range(nouns[0], len(sentence)) if sentence[at] in PUNCTUATION), len(sentence))
     return [*sentence[:end], "meeting", "your", "criteria", *sentence[end:]]
+
+
+def _without_unasked_district(sentence: Sentence, context: DomainContext, parser: ActParser) -> Sentence:
+    """A search that named no part of town did not fail "in that area"."""
+    slot = context.schema.district_slot(context.domain)
+    if not slot or slot in context.result.constrained_slots or acts.NO_OFFER not in parser.parse(sentence):
+        return sentence
+    return split_words(re.sub(rf" in (the|that) {re.escape(slot)}\b", "", " ".join(sentence)))
 
 
 def _is_entity_noun(word: str, domain: str) -> bool:

@@ -57,10 +57,10 @@ class QueryResult:
 
     def is_shared(self, slot: str) -> bool:
         """Whether every match has the focus's value in `slot`."""
-        if self.row is None:
+        if slot not in self.entity:
             return False
-        table, value = self.database.tables[self.domain], self.entity.get(slot)
-        return all(table[row].get(slot) == value for row in self.matches)
+        key = self.database.schema.slot(slot).key(self.entity[slot])
+        return self.database.columns[self.domain][slot].rows[key].issuperset(self.matches)
 
     def count_with(self, slots: Container[str]) -> int:
         """How many entities meet the constraints on `slots` alone."""
@@ -142,7 +142,7 @@ def _search(
     if state.chosen is not None:
         return (constraints if state.chosen in matches else []), [state.chosen]
     names, others = list(filter(_is_name, constraints)), [one for one in constraints if not _is_name(one)]
-    if names and set(matches) <= set(state.rejected) and (others or matches):
+    if names and all(row in state.rejected for row in matches) and (others or matches):
         constraints = names if state.by_name else others
         matches = database.search(domain, constraints)
     return constraints, matches
