@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SHIPPED := mlbt_convlab/bundled
 # The version that the tests and the published figures ran on.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint setup graphs
 
 demo: setup
 	$(BIN)/mlbt simulate --dialogues 100 --show 3
@@ -24,3 +25,10 @@ setup: .venv/installed
 	$(BIN)/pip install --quiet '$(TORCH)'
 	$(BIN)/pip install --quiet --editable '.[test,lint]'
 	touch $@
+
+# Run this after a change to the code of a network, or to the design of a shipped model.
+graphs: .venv/installed
+	for model in default mlbt-paper pro-dst; do \
+		$(BIN)/python -m mlbt_convlab.model.tracing mlbt_convlab.model.export $(SHIPPED)/$$model $(SHIPPED)/$$model || exit; \
+	done
+	$(BIN)/python -m mlbt_convlab.model.tracing mlbt_convlab.nlu.export $(SHIPPED)/nlu $(SHIPPED)/nlu

@@ -98,7 +98,10 @@ class BidirectionalGRU(nn.Module):
         with torch.autocast("cuda", enabled=False):
             onward = self.onward(features.float())[0]
             backward = self.backward(features.float().gather(1, mirror.expand_as(features)))[0]
-        return onward, backward.gather(1, mirror.expand_as(backward))
+        if torch.compiler.is_exporting():
+            # The exporter takes a GRU's output to be as long as its example, until it is indexed.
+            onward = onward.index_select(1, torch.arange(features.size(1)))
+        return onward, backward.gather(1, mirror.expand(-1, -1, backward.size(2)))
 
 
 class RecurrentEncoder(Encoder):

@@ -1,4 +1,4 @@
-"""Exporting the network's graphs for the ONNX runtime."""
+"""The network's graphs, as they are exported for the ONNX runtime."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,16 +9,15 @@ from torch import Tensor, nn
 from mlbt_convlab.config import NetworkConfig
 from mlbt_convlab.model.bundle import ModelSpec, read_spec
 from mlbt_convlab.model.graphs import graphs
-from mlbt_convlab.model.tracing import Inputs, trace
+from mlbt_convlab.model.tracing import Exportable, Inputs
 from mlbt_convlab.model.tracker import GATE_CLASSES
 from mlbt_convlab.model.weights import load_network
 
 _UNQUANTISED = ("value",)
 """Small, and kept in floats so that a value cannot depend on the others in its batch."""
 
-_BATCH = {0: "batch"}
-_TEXT = {0: "batch", 1: "length"}
-_ROWS = {0: "rows"}
+_BATCH, _TEXT, _BY_HEAD, _BIAS = (0,), (0, 1), (0, 2), (0, 3)
+"""The axes that vary: the batch's, and that of the length."""
 _EXAMPLE_BATCH, _EXAMPLE_LENGTH, _EXAMPLE_PAST = 2, 7, 3
 
 
@@ -29,13 +28,13 @@ def _zeros(*shape: int, dtype: torch.dtype = torch.float) -> Tensor:
 
 def _read_inputs(ids: Tensor, gate: Tensor) -> Inputs:
     """`read` takes one turn at a time. `ids` stands for its tokens, segments, positions and links alike."""
-    one_turn = (ids[:1], {1: "length"})
-    return [one_turn, one_turn, one_turn, one_turn, (gate[:1], {})]
+    one_turn = (ids[:1], (1,))
+    return [one_turn, one_turn, one_turn, one_turn, (gate[:1], ())]
 
 
 def _value_inputs(ids: Tensor, memory: Tensor, slots: Tensor) -> Inputs:
-    number = (_zeros(dtype=torch.long), _ROWS)
-    features = (slots[:, 0], _ROWS)
+    number = (_zeros(dtype=torch.long), _BATCH)
+    features = (slots[:, 0], _BATCH)
     return [number, features, features, number, (memory, _TEXT), (ids, _TEXT)]
 
 
@@ -51,8 +50,7 @@ def _source_inputs(projected: Sequence[Tensor]) -> Inputs:
     inputs: Inputs = []
     for number in range(len(projected) // 3):
         keys, values, bias = projected[3 * number : 3 * number + 3]
-        axes = _BATCH | {2: f"source{number}"}
-        inputs += [(keys, axes), (values, axes), (bias, _BATCH | {3: f"source{number}"})]
+        inputs += [(keys, _BY_HEAD), (values, _BY_HEAD), (bias, _BIAS)]
     return inputs
 
 
@@ -60,7 +58,7 @@ def _cache_inputs(config: NetworkConfig) -> Inputs:
     """The keys and the values of each of the generator's self-attention blocks."""
     cache = _zeros(config.heads, _EXAMPLE_PAST, config.width // config.heads)
     blocks = config.generator_layers * config.generator_blocks.count("self")
-    return [(cache, _BATCH | {2: "past"})] * (2 * blocks)
+    return [(cache, _BY_HEAD)] * (2 * blocks)
 
 
 def _write_inputs(spec: ModelSpec, projected: Sequence[Tensor]) -> Inputs:
@@ -83,9 +81,11 @@ def _example_inputs(spec: ModelSpec, modules: Mapping[str, nn.Module]) -> dict[s
     return inputs
 
 
-def export(bundle: Path, out: Path) -> None:
-    """Write each graph of the model in `bundle` to the folder `out`, as `<name>.onnx`."""
+def exportables(bundle: Path) -> list[Exportable]:
+    """Each graph of the model in `bundle`."""
     spec = read_spec(bundle)
     modules = graphs(load_network(bundle, spec))
-    for name, inputs in _example_inputs(spec, modules).items():
-        trace(modules[name], inputs, out / f"{name}.onnx", quantise=name not in _UNQUANTISED)
+    return [
+        Exportable(name, modules[name], inputs, quantise=name not in _UNQUANTISED, prefix="network.")
+        for name, inputs in _example_inputs(spec, modules).items()
+    ]

@@ -26,8 +26,8 @@ class OnnxRuntime(Graphs):
 
     def __init__(self, bundle: Path, spec: ModelSpec) -> None:
         """Load the graphs of the model in `bundle`, which `spec` describes."""
-        names = ["read", "value", "plan", "write"] if spec.can_reply else ["read", "value"]
-        super().__init__("mlbt_convlab.model.export", bundle, names)
+        design = spec.config.network, spec.schema, spec.vocabulary, spec.encoder.word_count
+        super().__init__("mlbt_convlab.model.export", bundle, repr(design).encode())
 
     def read(self, turns: Sequence[Encoded], previous_gate: NDArray[Any]) -> Sequence[Array]:
         """Turn by turn: that wastes nothing on padding, and a turn's state cannot depend on its batch."""

@@ -5,16 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load, save
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from mlbt_convlab.errors import MLBTError
-from mlbt_convlab.files import read_bytes, write_bytes
+from mlbt_convlab.files import write_bytes
 from mlbt_convlab.model.bundle import WEIGHTS, ModelSpec
 from mlbt_convlab.model.network import Network
+from mlbt_convlab.model.stored_weights import SCALE, misfit, read_stored, weight
 
-_SCALE = ".scale"
 _SMALLEST_QUANTISED = 4096
 _ALLOCATION_FAILURES = ("allocate memory", "out of memory", "not enough memory", "size calculation overflowed")
 """On a CPU, torch's errors for these have no class of their own."""
@@ -53,7 +52,7 @@ def write_weights(path: Path, weights: Mapping[str, Tensor]) -> None:
         tensor = tensor.detach().cpu().contiguous()
         if tensor.dim() == 2 and tensor.numel() >= _SMALLEST_QUANTISED:
             scale = tensor.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
-            stored[name + _SCALE] = scale
+            stored[name + SCALE] = scale
             tensor = (tensor / scale).round().to(torch.int8)
         stored[name] = tensor
     write_bytes(path, save(stored))
@@ -61,15 +60,8 @@ def write_weights(path: Path, weights: Mapping[str, Tensor]) -> None:
 
 def read_weights(path: Path) -> dict[str, Tensor]:
     """The tensors in the safetensors file `path`, with 8-bit matrices turned back into floats."""
-    try:
-        stored = load(read_bytes(path))
-    except SafetensorError as error:
-        raise MLBTError(f"{path} is damaged: {error}") from error
-    return {
-        name: tensor * stored[name + _SCALE] if name + _SCALE in stored else tensor
-        for name, tensor in stored.items()
-        if not name.endswith(_SCALE)
-    }
+    stored = read_stored(path)
+    return {name: torch.tensor(weight(stored, name)) for name in stored if not name.endswith(SCALE)}
 
 
 def load_weights(module: nn.Module, path: Path) -> None:
@@ -77,7 +69,7 @@ def load_weights(module: nn.Module, path: Path) -> None:
     try:
         module.load_state_dict(read_weights(path))
     except RuntimeError as error:
-        raise MLBTError(f"{path} does not fit the model that its folder describes") from error
+        raise misfit(path) from error
 
 
 def load_network(folder: Path, spec: ModelSpec) -> Network:

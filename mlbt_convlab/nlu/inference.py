@@ -14,7 +14,8 @@ from mlbt_convlab.dialogue.clock import NUMBER_WORDS
 from mlbt_convlab.dialogue.conventions import multiwoz_schema
 from mlbt_convlab.dialogue.schema import BOOKING_PREFIX, SlotRole, SlotType
 from mlbt_convlab.dialogue.text import plain
-from mlbt_convlab.model.bundle import BUNDLED
+from mlbt_convlab.files import read_bytes
+from mlbt_convlab.model.bundle import BUNDLED, MANIFEST
 from mlbt_convlab.model.onnx_graphs import Graphs
 from mlbt_convlab.nlu.labels import (
     CONTEXT_TURNS,
@@ -64,7 +65,7 @@ class ActTagger:
         """Load the model in `folder`."""
         self._labels = read_nlu_labels(folder)
         self._schema = multiwoz_schema()
-        self._graphs = Graphs("mlbt_convlab.nlu.export", folder, [GRAPH])
+        self._graphs = Graphs("mlbt_convlab.nlu.export", folder, design=read_bytes(folder / MANIFEST))
         self._spellings: dict[Pair, dict[str, str]] = {}
         for pair, values in self._labels.values.items():
             domain, _, slot = pair.partition(" ")

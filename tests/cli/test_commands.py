@@ -9,6 +9,7 @@ from pathlib import Path
 import onnx
 import pytest
 from library import ROOMS
+from safetensors.numpy import load_file, save_file
 
 from mlbt_convlab import __version__
 
@@ -96,12 +97,10 @@ def cut_short(path):
     path.write_bytes(path.read_bytes()[:1000])
 
 
-def with_zero_weights(path):
-    graph = onnx.load(path)
-    for tensor in graph.graph.initializer:
-        if tensor.data_type == onnx.TensorProto.INT8:
-            tensor.raw_data = bytes(len(tensor.raw_data))
-    onnx.save(graph, path)
+def with_another_operation(path):
+    graph = onnx.load(path, load_external_data=False)
+    next(node for node in graph.graph.node if node.op_type == "Add").op_type = "Sub"
+    path.write_bytes(graph.SerializeToString())
 
 
 def test_a_full_cache_gives_one_line_and_a_damaged_one_rebuilds_itself(mlbt, tmp_path):
@@ -114,7 +113,7 @@ def test_a_full_cache_gives_one_line_and_a_damaged_one_rebuilds_itself(mlbt, tmp
     reply = chat().stdout
     assert "Kestrel Loft" in reply
     (graph,) = tmp_path.rglob("read.onnx")
-    for damage in (cut_short, with_zero_weights):
+    for damage in (cut_short, with_another_operation):
         damage(graph)
         damaged = graph.read_bytes()
         assert chat().stdout == reply
@@ -135,6 +134,14 @@ def test_a_damaged_bundle_gives_one_line_that_names_the_file(mlbt, tmp_path, nam
     folder = shutil.copytree(TINY_BUNDLE, tmp_path / "model")
     (folder / name).write_bytes((folder / name).read_bytes()[:100])
     assert name in one_line(mlbt("chat", "--model", folder, fails=True))
+
+
+def test_weights_of_another_network_are_refused_even_with_the_graphs_in_the_cache(mlbt, tmp_path):
+    folder = shutil.copytree(TINY_BUNDLE, tmp_path / "model")
+    mlbt("chat", "--model", folder)
+    weights = load_file(folder / "weights.safetensors")
+    save_file(weights | {"tracker.gate.bias": weights["tracker.gate.bias"][:2]}, folder / "weights.safetensors")
+    assert "does not fit" in one_line(mlbt("chat", "--model", folder, fails=True))
 
 
 def test_a_bundle_from_a_newer_version_is_refused(mlbt, tmp_path):
