@@ -11,7 +11,7 @@ from mlbt_convlab.dialogue.bookings import BookingService
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.state import DialogueState
 from mlbt_convlab.dialogue.text import normalise
-from mlbt_convlab.dst.compounds import split_compound
+from mlbt_convlab.dst.compounds import is_due
 from mlbt_convlab.dst.given import with_given_acts, with_given_belief
 from mlbt_convlab.dst.tracking import StateTracker
 from mlbt_convlab.dst.updates import add_system_turn, add_user_turn
@@ -47,15 +47,6 @@ class Exchange:
     acts: list[DialogueAct] | None = None
     is_paraphrase: bool = False
     today: date | None = None
-
-
-def _first_part(state: DialogueState, exchange: Exchange) -> Exchange:
-    """`exchange` without a second request that must wait. That goes into `state`."""
-    if exchange.belief is not None or exchange.acts is not None:
-        return exchange
-    first, rest = split_compound(state, exchange.user)
-    state.deferred = rest or state.deferred
-    return replace(exchange, user=first)
 
 
 class Engine:
@@ -95,9 +86,9 @@ class Engine:
         if not rules:
             output = self.track(states, exchanges)
             return self._generator.generate_freely(self._planner.plan(states, output, scripts=None))
-        replies = self._reply(states, list(map(_first_part, states, exchanges)), service)
+        replies = self._reply(states, exchanges, service)
         for state, exchange, reply in zip(states, exchanges, replies, strict=True):
-            if state.deferred and not state.is_booking():
+            while is_due(state):
                 rest = Exchange(reply.text, state.deferred, today=exchange.today)
                 state.deferred = ""
                 reply.extend(*self._reply([state], [rest], service))
@@ -107,13 +98,23 @@ class Engine:
     def _reply(
         self, states: Sequence[DialogueState], exchanges: Sequence[Exchange], service: BookingService
     ) -> list[Reply]:
-        output = self.track(states, exchanges)
+        """Reply to the first request of each turn, and defer any other."""
+        parts = list(map(self._split, states, exchanges))
+        output = self.track(states, [first for first, _ in parts])
+        for state, (_, rest) in zip(states, parts, strict=True):
+            state.deferred = rest or state.deferred
         scripts = [apply_rules(self.database, state, service) for state in states]
         planned = self._planner.plan(states, output, scripts)
         replies = self._generator.generate(planned, scripts)
         for state, reply in zip(states, replies, strict=True):
             state.last_reply = reply.text
         return replies
+
+    def _split(self, state: DialogueState, exchange: Exchange) -> tuple[Exchange, str]:
+        if exchange.belief is not None or exchange.acts is not None:
+            return exchange, ""
+        first, rest = self.tracker.splitter.split(state, exchange.user)
+        return replace(exchange, user=first), rest
 
     def track(self, states: Sequence[DialogueState], exchanges: Sequence[Exchange]) -> TrackerOutput:
         """Write each exchange into its dialogue's state. Returns the network's view of the turns."""

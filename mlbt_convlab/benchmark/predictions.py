@@ -73,6 +73,8 @@ def read_predictions_file(path: Path) -> Any:
     try:
         return json.loads(read_bytes(path), object_pairs_hook=unique)
     except (ValueError, RecursionError) as error:
+        if isinstance(error, json.JSONDecodeError) and error.msg == "Extra data" and error.colno == 1:
+            raise MLBTError(f"{path} has one record a line, as transcripts do; predictions are one value") from error
         raise MLBTError(f"{path} is not valid JSON: {error}") from error
 
 

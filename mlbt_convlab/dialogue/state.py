@@ -117,7 +117,7 @@ class DialogueState:
         domains: The state of each domain that has come up.
         bookings: Every booking that the service has made, oldest first.
         proposal: What the last reply read back.
-        deferred: The part of an earlier turn that waits until the booking that it accepted is settled.
+        deferred: A turn's second request, which waits until the booking that came before it is settled.
         options: The entities that the agent last listed or asked the user to choose among.
         awaits_choice: Whether the user has yet to pick one of them.
         awaits_cancellation: Whether the agent has just asked which booking to cancel.

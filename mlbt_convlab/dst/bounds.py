@@ -16,7 +16,7 @@ _DIRECTION = re.compile(
 _DEADLINE = re.compile(r"\b(by|before|no later than) (an? )?$")
 _LEAVING_AT = re.compile(r"\b(leav|depart)(e|es|s|ing)? (at|after) $")
 _ARRIVING_AT = re.compile(r"\b(arriv\w+|get(s|ting)? (in|there)) at $")
-_READY_AT = re.compile(r"('ll|will) be (at|in) (?:(?!\bto\b)[a-z ]){0,30} at $")
+_READY_AT = re.compile(r"(('ll|will) be (at|in)|\bland(s|ing)?)\b(?:(?!\bto\b)[a-z ]){0,40} at $")
 _IN_TIME_FOR = re.compile(r"\b(by|before|for) the $")
 
 

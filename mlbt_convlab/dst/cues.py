@@ -37,7 +37,7 @@ _TOTAL = re.compile(
 )
 _RETURNING = re.compile(
     r"\b((com|go|head|travel)\w* (back|home)|(one|way|journey|trip|ride) (back|home)\b(?! to you)"
-    r"|(a|the|our|my) return|return(ing)? (on|at|after|by|the|that|same|\w+day|journey|trip|ticket)\w*)\b"
+    r"|(a|the|our|my) (\w+day )?return|return(ing)? (on|at|after|by|the|that|same|\w+day|journey|trip|ticket)\w*)\b"
 )
 _FOLLOW_UP = re.compile(r"(and|(and )?(what|how) about) (the )?\W*")
 _CLAUSE = re.compile(r"[^,.;!?](?:(?!\b(?:but|except|and (?=keep|leave)))[^,.;!?])*")

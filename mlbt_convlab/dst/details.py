@@ -42,6 +42,7 @@ _LONGEST_PARAPHRASE = 5
 def ground_details(draft: Draft) -> None:
     """Check the new days, times and counts against the parsed ones, and add those that the tracker missed."""
     ground_bounds(draft)
+    _arrive_in_time(draft)
     derived = {}
     if draft.domain in draft.schema.tracked:
         _read_as_hour(draft)
@@ -64,6 +65,15 @@ def ground_details(draft: Draft) -> None:
     for mention in draft.turn.mentions:
         if mention.role is ValueRole.ASKED and mention.exact:
             _note_supposed(draft, mention)
+
+
+def _arrive_in_time(draft: Draft) -> None:
+    """A ride "in time for the booking" ends at the booking's time, and does not start then."""
+    bounds = [(draft.domain, slot) for slot in draft.schema.bounds(draft.domain)]
+    start = draft.new_values().get(bounds[0]) if len(bounds) == 2 else None
+    if start and _IN_TIME.search(draft.turn.text) and not draft.evidence(bounds[0], start):
+        draft.revert(bounds[0])
+        draft.values.setdefault(bounds[1], start)
 
 
 def _drop_faint_days(draft: Draft, derived: dict[Pair, str]) -> None:

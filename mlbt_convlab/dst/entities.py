@@ -1,6 +1,6 @@
 """Grounding names. A name that matches an entity is that entity, and one that matches none is never another."""
 
-from mlbt_convlab.dialogue.belief import spelling_key
+from mlbt_convlab.dialogue.belief import Pair, spelling_key
 from mlbt_convlab.dialogue.names import Mention
 from mlbt_convlab.dialogue.schema import NAME, SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import ValueMention
@@ -10,6 +10,11 @@ from mlbt_convlab.dst.name_mentions import is_identifier, is_incidental, is_no_n
 
 def ground_entities(draft: Draft) -> None:
     """Find the entities that the turn is about, and correct the tracker's names and the turn's domain by them."""
+    if not _answers_which(draft):
+        _ground_names(draft)
+
+
+def _ground_names(draft: Draft) -> None:
     _drop_incidental_names(draft)
     tracked = {domain: value for (domain, slot), value in draft.new_values().items() if slot == NAME}
     named = name_mentions(draft, list(tracked.values()))
@@ -39,8 +44,28 @@ def _drop_incidental_names(draft: Draft) -> None:
     for pair, value in draft.new_values().items():
         start = draft.turn.text.find(value)
         copied = ValueMention(start=start, end=start + len(value), type=SlotType.TEXT, value=value)
-        if pair[1] == NAME and start >= 0 and is_incidental(draft, copied, links):
+        if pair[1] != NAME:
+            continue
+        if is_incidental(draft, copied, links) if start >= 0 else _is_borrowed(draft, pair, value):
             draft.revert(pair)
+
+
+def _is_borrowed(draft: Draft, pair: Pair, name: str) -> bool:
+    """Whether the tracker copied the entity that was offered in another domain."""
+    return any(domain != pair[0] and offered == name for domain, offered in draft.state.offered.items())
+
+
+def _answers_which(draft: Draft) -> bool:
+    """After "do you mean ...?", words that only one of those names has pick it, whatever else they could be."""
+    state, words = draft.state, draft.turn.text.strip(" .!").removeprefix("the ").removesuffix(" one")
+    is_asked = state.awaits_choice and state.last_reply.endswith("?") and " " in words
+    names = {one: draft.database.tables[one.domain][one.row].get(NAME, "") for one in state.options if is_asked}
+    fitting = [entity for entity, name in names.items() if words in name.lower()]
+    if len(fitting) == 1:
+        (entity,) = draft.turn.entities = fitting
+        draft.domain, pair = entity.domain, (entity.domain, NAME)
+        draft.values = draft.before | {pair: draft.spell(pair, names[entity].lower())}
+    return len(fitting) == 1
 
 
 def _drop_parts_of_name(draft: Draft, name: ValueMention) -> None:

@@ -30,7 +30,11 @@ def _named_domain(draft: Draft, booked: list[str]) -> str | None:
 
 
 def _implied_domain(draft: Draft, booked: list[str]) -> str | None:
-    """The latest booking that can take the turn's values, if the tracker's domain has nothing to change."""
+    """That of a read-back that the turn corrects, else of the latest booking that can take the turn's values."""
+    proposal = draft.state.proposal
+    is_a_correction = draft.turn.has(Intent.DECLINE) and not draft.turn.domains
+    if proposal and is_a_correction and _can_take_values(draft, proposal.domain):
+        return proposal.domain
     is_open = draft.schema.receipt_slots(draft.domain) and draft.domain in draft.state.belief
     if draft.domain in booked or is_open or draft.turn.domains or draft.turn.has(Intent.SEARCH):
         return None

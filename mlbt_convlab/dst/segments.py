@@ -10,7 +10,13 @@ from mlbt_convlab.dst.draft import Draft
 _BREAK = re.compile(r"[.;?!] |\b(?:and|also|then|plus)\b")
 _AS_A_LANDMARK = re.compile(
     r"\b(from|to|as|for|at|of|near|after|before|leav\w+|between|with) (the|my|our|that) (\w+ )?$"
+    r"|\b(from|near|close to|next to) $"
 )
+
+
+def is_a_landmark(text: str, start: int) -> bool:
+    """Whether what begins at `start` only places something else, as the hotel does in "from the hotel"."""
+    return bool(_AS_A_LANDMARK.search(text, 0, start))
 
 
 def segments(draft: Draft) -> list[Draft]:
@@ -37,7 +43,7 @@ def _subjects(draft: Draft) -> list[tuple[int, str]]:
     text, new, found = draft.turn.text, draft.new_values(), []
     for domain in draft.turn.domains:
         nouns = draft.schema.domain_noun(domain).finditer(text)
-        found += [(noun.start(), domain) for noun in nouns if not _AS_A_LANDMARK.search(text, 0, noun.start())]
+        found += [(noun.start(), domain) for noun in nouns if not is_a_landmark(text, noun.start())]
     for entity in draft.turn.entities:
         pair = entity.domain, NAME
         found += [(mention.start, entity.domain) for mention in draft.evidence(pair, new.get(pair, "?"))]

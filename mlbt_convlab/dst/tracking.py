@@ -11,6 +11,7 @@ from mlbt_convlab.dialogue.schema import CHOICE, NAME, SlotType
 from mlbt_convlab.dialogue.state import DialogueState, Supports
 from mlbt_convlab.dialogue.text import passages
 from mlbt_convlab.dialogue.understanding import LIKELY, InvalidValue, Understanding
+from mlbt_convlab.dst.compounds import TurnSplitter
 from mlbt_convlab.dst.confidence import supports_after
 from mlbt_convlab.dst.cues import is_nearby, is_only_a_name, leaves_choice, wavers
 from mlbt_convlab.dst.draft import Draft
@@ -70,6 +71,7 @@ class StateTracker:
         self._schema, self._database, self._grounds = spec.schema, database, grounds
         self._reader, self._finder = TurnReader(spec, runtime, decode_all), MentionFinder(spec.schema)
         self._linker = Linker(database, spec.encoder.is_word)
+        self.splitter = TurnSplitter(spec.schema, self._linker)
         values = held_values(spec.vocabulary.values, database) if is_elsewhere else spec.vocabulary.values
         self._is_word = spec.encoder.is_word
         self._speller = Speller(spec.schema, values, self._is_known)

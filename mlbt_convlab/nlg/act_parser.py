@@ -63,7 +63,7 @@ _UNFOUNDED = (
     r"|multiple|variety|(?<!how )many|only|every|each|most|earliest|latest|closest|nearest|cheapest|first|last|next"
     r"|earlier|near|nearby|close|closed|open|total|payable|minutes?|hours?|pounds?|gbp|am(?= [.,])|pm|today's|tomorrow"
     r"|no (?:entrance |admission )?(?:fee|charge|cost)|popular|famous|rated as|reviews"
-    r"|(?:is|have|found|only) one|e ?-? ?mail\w*|cancel\w*|neither|the other|it (?:does|is) \.|they (?:do|are) \."
+    r"|(?:is|have|found|only) one|e ?-? ?mail\w*|cancel\w*|either of|neither|the other|it (?:does|is) \.|they (?:do|are) \."
 )
 
 
@@ -140,7 +140,7 @@ class ActParser:
     def asks_twice(self, sentence: Sequence[str], domain: str) -> bool:
         """Whether two questions in a sentence ask for the same slot."""
         _, question = _split(" ".join(sentence))
-        parts = re.split(r"(?:,|\band) (?=what|where|when|how|which)", question)
+        parts = re.split(r"(?:,|\band) (?:for )?(?=what|where|when|how|which)", question)
         cues = [self._cues[slot] for slot in self._schema.tracked.get(domain, ())]
         return len(parts) > len(set(parts)) or any(all(map(cue.search, parts)) for cue in cues if len(parts) > 1)
 

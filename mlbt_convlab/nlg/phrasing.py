@@ -212,6 +212,9 @@ class _Fields:
     def number(self) -> Phrase:
         return Phrase(str(self._act.count), "some")
 
+    def part(self) -> Phrase:
+        return _noun(self._schema.identifier(self._act.domain))
+
     def route(self) -> Phrase:
         row, domain = self._rows[0], self._act.domain
         places = [slot for slot in self._schema.places(domain) if slot in row]

@@ -55,7 +55,7 @@ acts:
   journey: "{domain} {entity} {times}."
   routed journey: "{domain} {entity} {route} {times}."
   no other: I'm sorry, there is no other {domain} that fits.
-  only parts: I have that only for each {slots}, and not for the whole {domain}.
+  only parts: I have the {slots} only for each {part}, and not for the whole {domain}.
   total: In all, {number} tickets come to {words}.
   total of nights: If the {slots} is for one night, {number} nights come to {words}.
   least: The lowest {slots} that I have is {shared_value}, at {entities}.

@@ -31,7 +31,7 @@ def answer_for_whole_place(decision: Decision, context: DomainContext, slots: li
     part = context.name.slot
     is_unspecified = len(result.matches) > 1 and part not in context.belief and part not in context.state.asked
     if others and (is_unspecified or _MAIN.search(decision.turn.text)):
-        decision.say(ScriptedAct(Say.ONLY_PARTS, context.domain, slots=(part,)))
+        decision.say(ScriptedAct(Say.ONLY_PARTS, context.domain, slots=tuple(others)))
     if others and is_unspecified:
         ask_for(decision, context, [part])
         return []

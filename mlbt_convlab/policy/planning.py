@@ -11,6 +11,7 @@ from mlbt_convlab.dialogue import acts
 from mlbt_convlab.dialogue.acts import SystemAct
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.state import DialogueState
+from mlbt_convlab.dst.compounds import is_due
 from mlbt_convlab.model.bundle import ModelSpec
 from mlbt_convlab.model.runtime import Array, Runtime, TrackerOutput
 from mlbt_convlab.model.vocabulary import multi_hot
@@ -42,6 +43,10 @@ class PlannedTurns:
 def _is_a_bare_count(planned: set[SystemAct]) -> bool:
     """Whether a reply would say how many matches there are, and give the user nothing to go on with."""
     return acts.MATCH_COUNT in planned and all(act.type is acts.ActType.ECHO for act in planned - {acts.MATCH_COUNT})
+
+
+def _is_closing(act: SystemAct) -> bool:
+    return act.type is acts.ActType.REQUEST or act in (*acts.GENERAL, acts.QUESTION, acts.OFFER_BOOK)
 
 
 class Planner:
@@ -78,7 +83,7 @@ class Planner:
                 plan.acts = self._best(row - self._threshold) if self._spec.config.network.policy else set()
                 book_as_planned(plan, states[turn])
             elif not plan.is_aside:
-                self._choose(plan, row - self._threshold)
+                self._choose(plan, row - self._threshold, goes_on=is_due(states[turn]))
         return PlannedTurns(plans, turns, sources)
 
     def _free_plan(self, state: DialogueState) -> Plan:
@@ -107,7 +112,8 @@ class Planner:
             multi_hot([policy_features(plan.context) for plan in plans], self._spec.vocabulary.feature_ids),
         )
 
-    def _choose(self, plan: Plan, gains: NDArray[Any]) -> None:
+    def _choose(self, plan: Plan, gains: NDArray[Any], goes_on: bool) -> None:
+        """If the reply `goes_on` to a second request, its questions are left to that part."""
         if not self._spec.config.network.policy:
             plan.acts = plan.mask.complete(())
             return
@@ -116,10 +122,14 @@ class Planner:
             allowed, required = multi_hot([plan.mask.allowed, plan.mask.required], self._act_ids)
             plan.acts = self._best(np.where(allowed > 0, gains + required, _FORBIDDEN).astype(np.float32))
         plan.acts = plan.mask.complete(plan.acts or first)
-        if _is_a_bare_count(plan.acts) and plan.context.name in plan.mask.allowed:
+        if goes_on:
+            plan.acts = {act for act in plan.acts if not _is_closing(act)} | plan.mask.required
+        awaited = set(map(acts.request, plan.context.result.awaited)) & plan.mask.allowed
+        if plan.acts <= {acts.QUESTION} and awaited:
+            plan.acts = awaited
+        is_empty_handed = plan.acts <= {acts.QUESTION} and bool(plan.context.state.changed)
+        if (_is_a_bare_count(plan.acts) or is_empty_handed) and plan.context.name in plan.mask.allowed:
             plan.acts |= {plan.context.name, acts.RECOMMEND}
-        if plan.acts == {acts.QUESTION}:
-            plan.acts = set(map(acts.request, plan.context.result.awaited)) & plan.mask.allowed or plan.acts
         plan.overruled = plan.acts != first
 
     def _best(self, gains: NDArray[Any]) -> set[SystemAct]:

@@ -47,3 +47,19 @@ def test_a_refusal_before_the_return_journey_books_nothing():
 def test_details_are_taken_from_the_booking_that_they_point_to(turn, details):
     requests, _ = booked_in("Book 3 tickets on the 09:50 from Cambridge to Ely on Friday", turn, "Yes")
     assert len(requests) == 2 and details.items() <= requests[1].details.items()
+
+
+def test_a_second_request_in_another_domain_is_answered_too():
+    requests, (reply,) = booked_in("Book Nandos for 2 on Monday at 1pm. Also, where is the Ashley Hotel?")
+    assert len(requests) == 1 and "74 chesterton road" in reply
+
+
+def test_a_yes_is_carried_out_whatever_else_the_turn_asks():
+    requests, replies = booked_in("Book Nandos for 2 tomorrow at 7pm", "Yes. Are there any museums in the east?")
+    assert len(requests) == 1 and "R1" in replies[-1]
+
+
+@pytest.mark.parametrize("turn", ["Yes. Sorry, make it 5 people", "Yes. And at 8pm", "Yes, but on Friday"])
+def test_a_yes_that_is_corrected_books_nothing_that_the_user_took_back(turn):
+    requests, _ = booked_in("Book Nandos for 2 tomorrow at 7pm", turn)
+    assert not requests
