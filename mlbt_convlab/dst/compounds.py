@@ -106,6 +106,6 @@ class TurnSplitter:
         values = []
         for link in self._linker.link(text):
             domains = {target.domain for target in link.targets if not self._schema.slot(target.slot).is_place}
-            values += [(link.start, *domains)] if len(domains) == 1 else []
+            values += [(link.start, domains.pop())] if len(domains) == 1 else []
         subjects = [domain for at, domain in sorted(nouns + values) if with_landmarks or not is_a_landmark(text, at)]
         return subjects[0] if subjects else ""

@@ -6,8 +6,9 @@ from mlbt_convlab.dialogue.acts import REQUEST, DialogueAct
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
 from mlbt_convlab.dialogue.schema import Schema, SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE
-from mlbt_convlab.dst.columns import follow_extra_columns, follow_free_entry, follow_price_limit, follow_same_price
+from mlbt_convlab.dst.columns import follow_extra_columns
 from mlbt_convlab.dst.draft import Draft
+from mlbt_convlab.dst.prices import follow_free_entry, follow_price_limit, follow_same_price
 from mlbt_convlab.dst.reading import Prediction
 from mlbt_convlab.dst.superlatives import note_superlative
 from mlbt_convlab.model.sequence import request_label

@@ -1,6 +1,7 @@
 """Taking the weights out of an exported graph, so that one small file serves every model of the same design."""
 
 from collections.abc import Container, Mapping
+from typing import Any
 
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper
 
@@ -78,7 +79,8 @@ def _drop_notes(model: ModelProto) -> None:
     """The exporter's notes quote the source files, with their paths. The runtime works out shapes by itself."""
     graph = model.graph
     graph.ClearField("value_info")
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
 

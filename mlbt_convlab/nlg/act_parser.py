@@ -63,7 +63,8 @@ _UNFOUNDED = (
     r"|multiple|variety|(?<!how )many|only|every|each|most|earliest|latest|closest|nearest|cheapest|first|last|next"
     r"|earlier|near|nearby|close|closed|open|total|payable|minutes?|hours?|pounds?|gbp|am(?= [.,])|pm|today's|tomorrow"
     r"|no (?:entrance |admission )?(?:fee|charge|cost)|popular|famous|rated as|reviews"
-    r"|(?:is|have|found|only) one|e ?-? ?mail\w*|cancel\w*|either of|neither|the other|it (?:does|is) \.|they (?:do|are) \."
+    r"|(?:is|have|found|only) one|e ?-? ?mail\w*|cancel\w*"
+    r"|either of|neither|the other|it (?:does|is) \.|they (?:do|are) \."
 )
 
 
