@@ -6,7 +6,7 @@ from datetime import date
 
 from mlbt_convlab.dialogue import acts
 from mlbt_convlab.dialogue.acts import DialogueAct
-from mlbt_convlab.dialogue.belief import Belief
+from mlbt_convlab.dialogue.belief import Belief, changed_pairs, filled
 from mlbt_convlab.dialogue.bookings import BookingService
 from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.state import DialogueState
@@ -89,11 +89,22 @@ class Engine:
         replies = self._reply(states, exchanges, service)
         for state, exchange, reply in zip(states, exchanges, replies, strict=True):
             while is_due(state):
-                rest = Exchange(reply.text, state.deferred, today=exchange.today)
-                state.deferred = ""
+                rest = Exchange(reply.text, state.take_deferred(), today=exchange.today)
                 reply.extend(*self._reply([state], [rest], service))
                 state.last_reply = reply.text
+            if state.deferred and not state.before_deferred:
+                self._note_deferred_values(state)
         return replies
+
+    def _note_deferred_values(self, state: DialogueState) -> None:
+        """The belief state has all that the user has said of other domains, though in doubt until it is dealt with."""
+        _, (update,) = self.tracker.track([state], [prepare(state.deferred)])
+        for domain, slot in changed_pairs(filled(state.belief), filled(update.belief)):
+            if domain != state.domain and slot in update.belief.get(domain, {}):
+                state.before_deferred.setdefault(domain, dict(state.belief.get(domain, {})))
+                state.belief = state.belief | {domain: update.belief[domain]}
+                state.supports = state.supports | {domain: update.supports.get(domain, {})}
+                state.of(domain).doubtful = sorted({*state.of(domain).doubtful, slot})
 
     def _reply(
         self, states: Sequence[DialogueState], exchanges: Sequence[Exchange], service: BookingService

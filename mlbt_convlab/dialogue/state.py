@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter, ValidationError
 
 from mlbt_convlab.dialogue.acts import DialogueAct
-from mlbt_convlab.dialogue.belief import Belief
+from mlbt_convlab.dialogue.belief import Belief, filled, nested
 from mlbt_convlab.dialogue.bookings import Booking, BookingStatus, Proposal
 from mlbt_convlab.dialogue.constraints import Constraint
 from mlbt_convlab.dialogue.intents import Intent
@@ -118,6 +118,7 @@ class DialogueState:
         bookings: Every booking that the service has made, oldest first.
         proposal: What the last reply read back.
         deferred: A turn's second request, which waits until the booking that came before it is settled.
+        before_deferred: For each domain whose belief already has that request's values, the belief without them.
         options: The entities that the agent last listed or asked the user to choose among.
         awaits_choice: Whether the user has yet to pick one of them.
         awaits_cancellation: Whether the agent has just asked which booking to cancel.
@@ -138,6 +139,7 @@ class DialogueState:
     bookings: list[Booking] = field(default_factory=list)
     proposal: Proposal | None = None
     deferred: str = ""
+    before_deferred: Belief = field(default_factory=dict)
     options: list[Mention] = field(default_factory=list)
     awaits_choice: bool = False
     awaits_cancellation: bool = False
@@ -159,6 +161,12 @@ class DialogueState:
     def is_booking(self) -> bool:
         """Whether the agent waits for the details of an order, or for the answer to a read-back."""
         return self.proposal is not None or (self.domain in self.domains and self.domains[self.domain].ordered)
+
+    def take_deferred(self) -> str:
+        """The deferred request, which is then no longer in the state, so that it can be tracked as a turn."""
+        request, self.belief = self.deferred, nested(filled(self.belief | self.before_deferred))
+        self.deferred, self.before_deferred = "", {}
+        return request
 
     def place_of(self, booking: Booking) -> int:
         """Where `booking` is among the dialogue's."""

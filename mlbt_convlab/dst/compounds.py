@@ -64,7 +64,9 @@ class TurnSplitter:
             is_a_journey = bool(self._schema.places(self._first_subject(state, first)))
             is_outward = is_a_journey and is_joined and _DETAIL.search(first) and _WHEN.search(rest)
             return bool(self._accepts(state, first) or is_outward) and not speaks_of_returning(first)
-        if not (is_joined or _FURTHER.search(opening)) or (opening.startswith("the ") and "?" not in opening):
+        # A bare name or noun shares the first request's verb.
+        stands_alone = _REQUESTS.search(opening) or opening.startswith(("a ", "an ", "some"))
+        if not (stands_alone and (is_joined or _FURTHER.search(opening))):
             return False
         own, other = self._first_subject(state, first), self._subject(opening)
         return bool(own and other) and own != other

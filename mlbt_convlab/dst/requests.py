@@ -78,6 +78,8 @@ def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:
     elsewhere = [act for act in elsewhere if act.domain in has_come_up.intersection(draft.database.domains)]
     if domain != prediction.domain or turn.has(Intent.UNKNOWN, Intent.CHAT) or (turn.entities and not turn.domains):
         elsewhere = []
+    # A model without the understanding heads tends to ask for a slot in every domain that has it.
+    elsewhere = [act for act in elsewhere if prediction.intents is not None or act.domain in turn.domains]
     own = {act.slot for act in prediction.acts if act.intent == REQUEST and act.domain == domain}
     if turn.domains == [domain] and not _SEVERAL.search(turn.text):
         elsewhere = [act for act in elsewhere if act.slot not in own and turn.mentions]

@@ -19,6 +19,7 @@ from mlbt_convlab.dst.grounding import ground
 from mlbt_convlab.dst.intent_cues import intents_from_words, with_cues
 from mlbt_convlab.dst.linking import Link, Linker
 from mlbt_convlab.dst.mentions import MentionFinder
+from mlbt_convlab.dst.plain_acts import with_plain_acts
 from mlbt_convlab.dst.reading import Gate, Prediction, TurnReader
 from mlbt_convlab.dst.requests import asked_slots, ground_requests
 from mlbt_convlab.dst.scope import keep_to_offered_domains, stay_at_one_place
@@ -74,6 +75,7 @@ class StateTracker:
         self.splitter = TurnSplitter(spec.schema, self._linker)
         values = held_values(spec.vocabulary.values, database) if is_elsewhere else spec.vocabulary.values
         self._is_word = spec.encoder.is_word
+        self._reads_acts_from_words = "requests" in spec.config.network.detached_heads
         self._speller = Speller(spec.schema, values, self._is_known)
         words = [*spec.tokenizer.get_vocab(), *spec.vocabulary.words]
         self._unlisted = UnlistedNames(spec.schema.lexicon, words, self._is_known)
@@ -167,6 +169,8 @@ class StateTracker:
                 turn=Understanding(),
             )
         before = filled(state.belief)
+        if self._reads_acts_from_words:
+            prediction = with_plain_acts(self._schema, prediction, utterance.text, before, state.domain)
         values = dict(before)
         for pair, value in prediction.values.items():
             values[pair] = self._speller.spell(pair, with_possessive(value, utterance.text))

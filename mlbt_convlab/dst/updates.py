@@ -51,7 +51,7 @@ def add_user_turn(
     state.belief, state.user_acts, state.turn = belief, acts, turn
     state.previous_domain, state.domain = state.domain, domain
     if domain != state.previous_domain or turn.has(Intent.RESTART, Intent.RETURN):
-        state.deferred = ""
+        state.deferred, state.before_deferred = "", {}
     refused = state.of(domain).focus if domain and _wants_another(state, turn) else None
     for name in dict.fromkeys([*state.domains, *turn.constraints]):
         own = state.of(name)

@@ -64,7 +64,7 @@ _UNFOUNDED = (
     r"|earlier|near|nearby|close|closed|open|total|payable|minutes?|hours?|pounds?|gbp|am(?= [.,])|pm|today's|tomorrow"
     r"|no (?:entrance |admission )?(?:fee|charge|cost)|popular|famous|rated as|reviews"
     r"|(?:is|have|found|only) one|e ?-? ?mail\w*|cancel\w*"
-    r"|either of|neither|the other|it (?:does|is) \.|they (?:do|are) \."
+    r"|it(?:'s| is) an? (?!value)\w+ \.|either of|neither|the other|it (?:does|is) \.|they (?:do|are) \."
 )
 
 

@@ -208,4 +208,5 @@ def test_predictions_saved_by_the_first_release_score_as_they_did(toy):
     folder = Path(__file__).with_name("first_release")
     then = json.loads((folder / "scores.json").read_text())
     now = evaluate(predictions=folder / "predictions.json", data=toy).scores
+    now["intervals"] = {name: now["intervals"][name] for name in then["intervals"]}
     assert {name: now[name] for name in then} == then

@@ -73,13 +73,19 @@ def test_only_what_the_database_and_the_bookings_confirm_is_supported(values, se
     [
         ({"food": "korean", "area": "north"}, "there are no [wanted food] restaurants .", True),
         ({"food": "korean", "area": "north"}, "there are no [wanted food] restaurants in the [wanted area] .", False),
-        ({"name": "purple walrus"}, "sorry , there are no restaurants in the area .", True),
+        ({"name": "purple walrus"}, "sorry , there are no restaurants .", True),
         ({"food": "italian", "area": "north"}, "there are [choice] [wanted food] places .", True),
     ],
 )
 def test_a_count_that_is_true_only_of_the_whole_search_says_so(values, sentence, limited):
     said = " ".join(qualified(split_words(sentence), context("restaurant", values), PARSER))
     assert said == sentence.replace(" .", " meeting your criteria ." if limited else " .")
+
+
+def test_a_search_that_named_no_area_did_not_fail_in_one():
+    sentence = split_words("sorry , there are no restaurants in the area .")
+    said = qualified(sentence, context("restaurant", {"name": "purple walrus"}), PARSER)
+    assert " ".join(said) == "sorry , there are no restaurants meeting your criteria ."
 
 
 def test_a_booking_needs_every_detail_and_an_entity():

@@ -63,3 +63,11 @@ def test_a_yes_is_carried_out_whatever_else_the_turn_asks():
 def test_a_yes_that_is_corrected_books_nothing_that_the_user_took_back(turn):
     requests, _ = booked_in("Book Nandos for 2 tomorrow at 7pm", turn)
     assert not requests
+
+
+def test_a_request_that_waits_is_in_the_state_and_is_answered_after_the_booking(agent):
+    agent.response(OUTWARD)
+    assert "How many tickets" in agent.response("Yes, book it. I also need a cheap Indian restaurant in the north")
+    assert agent.dst.state["belief_state"]["restaurant"]["food"] == "indian"
+    reply = agent.response("Two")
+    assert "I have booked TR" in reply and "Royal Spice" in reply
