@@ -20,7 +20,9 @@ _NEGATION = re.compile(r"n't|\b(no|not|without)\b")
 
 
 def _stems(text: str) -> set[str]:
-    return {_ENDING.sub("", word) for word in re.findall(r"[a-z]+", text) if word not in _FILLERS}
+    """A rating keeps its ending, which tells it from a rate."""
+    words = [word for word in re.findall(r"[a-z]+", text) if word not in _FILLERS]
+    return {"rating" if word in ("rating", "ratings", "rated") else _ENDING.sub("", word) for word in words}
 
 
 def follow_extra_columns(draft: Draft) -> None:
@@ -45,8 +47,19 @@ def follow_extra_columns(draft: Draft) -> None:
         is_priced = bool(named & _PRICE_WORDS)
         kept = [slot for slot in turn.requests if slot in own and not (is_priced and draft.schema.slot(slot).is_price)]
         turn.requests = list(dict.fromkeys(kept + asked))
-    elif (_asks_a_price(draft) or asks_for_total(turn.text)) and _OF_A_NIGHT.search(turn.text):
+    elif _wants_plain_prices(draft):
         _ask_for_plain_prices(draft)
+
+
+def _has_own_price(draft: Draft) -> bool:
+    return draft.schema.price_slot(draft.domain) in draft.database.columns.get(draft.domain, ())
+
+
+def _wants_plain_prices(draft: Draft) -> bool:
+    """Whether the turn asks for an amount, or for a price that only an extra column gives."""
+    text = draft.turn.text
+    is_of_a_price = _asks_a_price(draft) or asks_for_total(text)
+    return is_of_a_price and bool(_OF_A_NIGHT.search(text) or not _has_own_price(draft))
 
 
 def _ask_for_plain_prices(draft: Draft) -> None:
@@ -55,7 +68,7 @@ def _ask_for_plain_prices(draft: Draft) -> None:
     prices = plain_prices(draft)
     said = _stems("".join(draft.state.utterances[-1:])) | _PRICE_WORDS
     given = [one for one in prices if _stems(one) <= said]
-    if prices and asks_for_total(turn.text):
+    if prices and (asks_for_total(turn.text) or not _has_own_price(draft)):
         turn.requests = [slot for slot in turn.requests if not draft.schema.slot(slot).is_price]
         turn.intents |= {Intent.UNKNOWN: 0.0, Intent.CHECK: 0.0}
     turn.requests += given if len(given) == 1 and not turn.entities else prices

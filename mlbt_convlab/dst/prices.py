@@ -50,7 +50,10 @@ def follow_price_limit(draft: Draft) -> None:
         draft.constrain(draft.domain, Constraint(slots[0], Operator.AT_MOST, (f"{limit:.2f}",)))
         turn.intents |= {Intent.SEARCH: 1.0, Intent.CHECK: 0.0, Intent.UNKNOWN: 0.0, Intent.ENQUIRE: 0.0}
         turn.requests = [slots[0]]
-        # The tracker takes any limit for a wish for the lowest range.
+        # The tracker takes a limit for another number, or for a wish for the lowest range.
+        for pair, value in draft.new_values(SlotType.NUMBER).items():
+            if value == found["amount"]:
+                draft.revert(pair)
         if not draft.evidence((draft.domain, own), draft.values.get((draft.domain, own), own)):
             draft.revert((draft.domain, own))
 

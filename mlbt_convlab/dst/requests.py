@@ -3,8 +3,9 @@
 import re
 
 from mlbt_convlab.dialogue.acts import REQUEST, DialogueAct
+from mlbt_convlab.dialogue.database import Database
 from mlbt_convlab.dialogue.intents import Intent, ValueRole
-from mlbt_convlab.dialogue.schema import Schema, SlotRole, SlotType
+from mlbt_convlab.dialogue.schema import SlotRole, SlotType
 from mlbt_convlab.dialogue.understanding import LIKELY, POSSIBLE
 from mlbt_convlab.dst.columns import follow_extra_columns
 from mlbt_convlab.dst.draft import Draft
@@ -35,10 +36,11 @@ def asked_slots(prediction: Prediction) -> list[str]:
     return list(dict.fromkeys(slots + [slot for slot, chance in asked.items() if chance >= LIKELY]))
 
 
-def own_slot(schema: Schema, domain: str, slot: str) -> str:
+def own_slot(database: Database, domain: str, slot: str) -> str:
     """The slot of `domain` that means `slot`, as an attraction's price is its entrance fee; `slot` if none does."""
+    schema = database.schema
     own, names = schema.slots.get(domain, []), {slot, *schema.slot(slot).synonyms}
-    if slot in own:
+    if slot in own or slot in database.columns.get(domain, ()):
         return slot
     return next((one for one in own if names & {one, *schema.slot(one).synonyms}), slot)
 
@@ -92,7 +94,7 @@ def ground_requests(draft: Draft, prediction: Prediction) -> list[DialogueAct]:
     if is_open and _COSTS_NOTHING.search(turn.text) and (price := schema.price_slot(domain)):
         slots.append(price)
     slots = [*slots, *_also_named(draft)] if slots else _repeated_requests(draft)
-    turn.requests = list(dict.fromkeys(own_slot(schema, domain, slot) for slot in slots))
+    turn.requests = list(dict.fromkeys(own_slot(draft.database, domain, slot) for slot in slots))
     follow_extra_columns(draft)
     follow_free_entry(draft)
     follow_same_price(draft)

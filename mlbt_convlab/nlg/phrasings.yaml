@@ -112,7 +112,7 @@ facts:
   type: ["{entity} is {a_value}.", "It is {a_value}."]
   price range: ["{entity} is in the {value} price range.", "It is in the {value} price range."]
   stars: ["{entity} has a {value} star rating.", "It has a {value} star rating."]
-  price: ["The price of {entity} is {value} per ticket.", "The price is {value} per ticket."]
+  train price: ["The price of {entity} is {value} per ticket.", "The price is {value} per ticket."]
   duration: ["The travel time of {entity} is {value}.", "The travel time is {value}."]
   open hours: ["The opening hours of {entity} are as follows: {value}.", "The opening hours are as follows: {value}."]
   single price: ["A single room at {entity} costs {value}.", "A single room costs {value}."]

@@ -45,7 +45,7 @@ def _choose_among_matches(decision: Decision, context: DomainContext) -> None:
         choose_cheaper(decision, context)
     elif turn.superlative and _is_open_to_ranking(decision):
         choose_best(decision, context, turn.superlative)
-    elif turn.has(Intent.CHEAPEST) and not price_slot(decision.database, context.domain):
+    elif turn.has(Intent.CHEAPEST) and not (turn.superlative or price_slot(decision.database, context.domain)):
         decision.say(ScriptedAct(Say.DONT_KNOW, context.domain))
     elif _calls_for_a_list(decision, context):
         list_matches(decision, context)

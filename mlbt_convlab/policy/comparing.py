@@ -37,9 +37,9 @@ def compared_entities(decision: Decision, subjects: list[Mention]) -> list[Menti
 
 def compare(decision: Decision, subjects: list[Mention], slots: list[str]) -> None:
     """Say which is cheaper or has more, or that they are alike, and then give the facts."""
-    schema, domain = decision.schema, subjects[0].domain
+    domain = subjects[0].domain
     ranked = [decision.turn.superlative.slot] if decision.turn.superlative else []
-    slots = list(dict.fromkeys(ranked + [own_slot(schema, domain, slot) for slot in slots]))
+    slots = list(dict.fromkeys(ranked + [own_slot(decision.database, domain, slot) for slot in slots]))
     slots = slots or _slots_in_words(decision, domain)
     is_comparable = bool(slots) and all(entity.domain == domain for entity in subjects)
     if is_comparable and slots[0] in decision.database.columns[domain]:

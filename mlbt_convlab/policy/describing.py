@@ -45,7 +45,7 @@ def describe(decision: Decision, entity: Mention, with_contacts: bool = False) -
 
 def give_facts(decision: Decision, entity: Mention, slots: list[str]) -> None:
     """Give the values of `entity` in `slots`, or say that its table lacks them."""
-    slots = list(dict.fromkeys(own_slot(decision.schema, entity.domain, slot) for slot in slots))
+    slots = list(dict.fromkeys(own_slot(decision.database, entity.domain, slot) for slot in slots))
     row, asked = decision.database.tables[entity.domain][entity.row], slots
     extras = decision.database.extra_columns(entity.domain)
     # Of several extra columns, such as the prices of three kinds of room, those that the entity lacks go unsaid.

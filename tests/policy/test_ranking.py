@@ -77,3 +77,24 @@ def test_a_hospitals_phone_is_never_that_of_an_arbitrary_department(agent):
     assert not re.search(r"\d{5}", agent.response("What is the hospital's phone number?"))
     (emergency,) = rows(agent, "hospital", department="emergency department")
     assert emergency["phone"] in agent.response("The emergency department")
+
+
+@pytest.mark.parametrize(
+    ("turn", "said", "unsaid"),
+    [
+        ("What is the price of the Otter?", "60", "4.8"),
+        ("Which restaurant is the cheapest?", "Heron", "Fig"),
+        ("I want a restaurant in the north under 30", "Heron", "Otter"),
+        ("Which restaurant is the best rated?", "Otter", "Heron"),
+    ],
+)
+def test_a_rating_is_never_taken_for_a_price(turn, said, unsaid):
+    cells = [("Fig", "3.2", "35"), ("Otter", "4.8", "60"), ("Heron", "4.5", "22")]
+    table = [{"name": name, "area": "north", "rating": rating, "price": price} for name, rating, price in cells]
+    reply = MLBTAgent(tables={"restaurant": table}).response(turn)
+    assert said in reply and unsaid not in reply and "don't have" not in reply
+
+
+def test_a_limit_on_the_price_is_no_number_of_stars(agent):
+    assert named(agent, "hotel", agent.response("I need a place to stay under 50"))
+    assert not agent.dst.state["belief_state"]["hotel"]["stars"]
