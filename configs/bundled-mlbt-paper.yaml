@@ -10,3 +10,6 @@ training:
   warmup: 0.06
   loss_weights: {reply: 0.3}
   validations: 1
+decoding:
+  # Chosen on validation. With the paper's 1.0, the replies are longer than the corpus's.
+  length_penalty: 0.6

@@ -26,6 +26,8 @@ from mlbt_convlab.files import read_json
 
 # How many of an act's intent, domain, slot and value are compared.
 COMPARED_PARTS = {"acts": 4, "acts without values": 3}
+# The system that each paper's model runs in. PRO-DST writes no replies.
+PAPERS = {"mlbt-paper": "agent", "pro-dst": "tracker-rule"}
 
 
 class Utterance(NamedTuple):
@@ -71,8 +73,9 @@ def nlu_f1(nlu: Any, split: str = "test", speakers: Sequence[str] = ("user", "sy
 
 def transcripts_of(system: str, dialogues: int, seed: int, workers: int, folder: Path) -> list[Transcript]:
     path = folder / f"{system}-{seed}-{dialogues}.jsonl"
+    pipeline, model = (PAPERS[system], system) if system in PAPERS else (system, None)
     result = mlbt_convlab.simulate(
-        system, dialogues=dialogues, seed=seed, workers=workers, transcripts=path, resume=True
+        pipeline, model=model, dialogues=dialogues, seed=seed, workers=workers, transcripts=path, resume=True
     )
     return result.transcripts
 
@@ -82,7 +85,7 @@ def audited(transcripts: Sequence[Transcript]) -> dict[str, object]:
     faults = []
     for transcript in transcripts:
         faults += audit(transcript["turns"], multiwoz_database())
-    print(f"Faults in our agent's {replies:,} replies: {faults}")
+    print(f"Faults in the agent's {replies:,} replies: {faults}")
     return {"replies": replies, "faults": faults}
 
 
@@ -95,10 +98,10 @@ def main(
     keep: bool = False,
 ) -> None:
     results, rows = {}, []
-    for name in system or SYSTEMS:
+    for name in system or [*SYSTEMS, *PAPERS]:
         transcripts = transcripts_of(name, dialogues, seed, workers, folder)
         results[name] = summarise(transcripts)
-        if name == "agent":
+        if name in ("agent", "mlbt-paper"):
             results[name] |= audited(transcripts)
         rows.append([name, *(with_interval(results[name], score) for score in SCORES)])
     print_table(["System", *SCORES], rows)
